@@ -1,0 +1,71 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ErrNoDatabase is for a command that needs Config.DatabaseURL and finds it empty.
+var ErrNoDatabase = errors.New("no database is set: set DATABASE_URL, POSTGRES_URL, " +
+	"or DB_HOST, DB_PORT, DB_NAME, DB_USER, DB_PASSWORD and DB_SSLMODE; " +
+	"or run `pdfledger dev`, which starts a private PostgreSQL")
+
+type databaseVariables struct {
+	DatabaseURL string `env:"DATABASE_URL"`
+	PostgresURL string `env:"POSTGRES_URL"`
+	Parts       databaseParts
+}
+
+type databaseParts struct {
+	Host     string `env:"DB_HOST"`
+	Port     string `env:"DB_PORT"`
+	Name     string `env:"DB_NAME"`
+	User     string `env:"DB_USER"`
+	Password string `env:"DB_PASSWORD"`
+	SSLMode  string `env:"DB_SSLMODE"`
+}
+
+func (v databaseVariables) url() (string, error) {
+	if whole := cmp.Or(strings.TrimSpace(v.DatabaseURL), strings.TrimSpace(v.PostgresURL)); whole != "" {
+		return whole, nil
+	}
+	if v.Parts == (databaseParts{}) {
+		return "", nil
+	}
+	return v.Parts.url()
+}
+
+// url puts every part in the query, where a socket directory, an IPv6 address,
+// a list of hosts and any password all fit. What is unset keeps the driver's default.
+func (p databaseParts) url() (string, error) {
+	if port, err := strconv.ParseUint(p.Port, 10, 16); p.Port != "" && (err != nil || port == 0) {
+		return "", fmt.Errorf("DB_PORT must be a number from 1 to 65535, not %q", p.Port)
+	}
+	modes := []string{"disable", "allow", "prefer", "require", "verify-ca", "verify-full"}
+	if p.SSLMode != "" && !slices.Contains(modes, p.SSLMode) {
+		return "", fmt.Errorf("DB_SSLMODE must be one of %s, not %q", strings.Join(modes, ", "), p.SSLMode)
+	}
+	host := p.Host
+	if !strings.HasPrefix(host, "/") {
+		// The value stays out of the message: it may be a whole URL, with its password.
+		if strings.ContainsAny(host, "/@") || strings.Contains(host, "]:") || strings.Count(host, ":") == 1 {
+			return "", errors.New("DB_HOST must be only a host or a socket directory: a port goes in DB_PORT, a URL in DATABASE_URL")
+		}
+		host = strings.NewReplacer("[", "", "]", "").Replace(host)
+	}
+
+	query := url.Values{}
+	for key, value := range map[string]string{
+		"host": host, "port": p.Port, "dbname": p.Name, "user": p.User, "password": p.Password, "sslmode": p.SSLMode,
+	} {
+		if value != "" {
+			query.Set(key, value)
+		}
+	}
+	return "postgres:///?" + query.Encode(), nil
+}
