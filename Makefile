@@ -1,0 +1,36 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+.PHONY: help run build test race lint demo dist clean
+
+help: ## List these targets
+	@awk -F ':.*## ' 'NF == 2 { printf "make %-6s %s\n", $$1, $$2 }' Makefile
+
+run: ## Serve over a private PostgreSQL; ARGS='--data DIR' moves its data
+	@scripts/install-packages run
+	@$(MAKE) --no-print-directory build
+	exec bin/pdfledger dev $(ARGS)
+
+build: ## Build bin/pdfledger
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/pdfledger .
+
+test: ## Run every test
+	@scripts/install-packages test
+	go test ./...
+
+race: ## Run every test under the race detector
+	@scripts/install-packages test
+	CGO_ENABLED=1 go test -race -timeout 30m ./...
+
+lint: ## Run go vet and golangci-lint
+	go vet ./...
+	@command -v golangci-lint >/dev/null || { echo 'make lint needs golangci-lint 2: https://golangci-lint.run' >&2; exit 1; }
+	golangci-lint run
+
+demo: ## Run the demo
+	go run ./loadtest demo $(ARGS)
+
+dist: ## Package static binaries for Linux and macOS in dist/
+	scripts/dist '$(VERSION)'
+
+clean: ## Remove bin/ and dist/; the database stays
+	rm -rf bin dist
