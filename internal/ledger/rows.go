@@ -1,0 +1,88 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// The Head is a tenant's own row. Its zero value is a tenant that has never committed.
+type Head struct {
+	Sequence int64
+	Time     Time // of the last commit; it never runs backwards
+	Hash     Hash // of the last record
+	Profile
+}
+
+// The Profile is the part of the head that seldom changes.
+type Profile struct {
+	Settings        Settings      // zero until they are first put
+	HasSales        bool          // locks the currency
+	HasPeriodReport bool          // locks the time zone
+	LongestHold     time.Duration // bounds how far back a live hold can have been placed
+}
+
+// Needs names the rows that a decision cannot do without.
+type Needs struct {
+	Products    []string
+	Orders      []uuid.UUID
+	Holds       []uuid.UUID
+	HoldKeys    []HoldKey
+	Memberships []string
+	Lapses      []LapseQuery
+	Sequences   []int64
+	PoolStocks  []StockID
+}
+
+// None reports whether nothing is needed.
+func (n *Needs) None() bool { return n.OnlyPoolStocks() && len(n.PoolStocks) == 0 }
+
+// OnlyPoolStocks reports whether nothing is needed but, perhaps, the rows that tenants share.
+func (n *Needs) OnlyPoolStocks() bool {
+	return len(n.Products)+len(n.Orders)+len(n.Holds)+len(n.HoldKeys)+len(n.Memberships)+len(n.Lapses)+len(n.Sequences) == 0
+}
+
+// Found holds looked-up rows. A nil row was looked for and does not exist.
+type Found[K comparable, V any] map[K]*V
+
+// Put records the result of a look-up.
+func (f *Found[K, V]) Put(key K, row *V) {
+	if *f == nil {
+		*f = Found[K, V]{}
+	}
+	(*f)[key] = row
+}
+
+// Rows is what storage has supplied from one consistent view. Rows are never changed in place.
+type Rows struct {
+	Head        *Head                 // nil to go by the books' own
+	Keys        Found[string, Record] // a key that is not here is taken to be unused; storage must check that
+	Products    Found[string, Product]
+	Orders      Found[uuid.UUID, Order]
+	Holds       Found[uuid.UUID, Hold]
+	HoldKeys    Found[HoldKey, uuid.UUID]
+	Memberships Found[string, struct{}]
+	Lapses      Found[LapseQuery, Lapse]
+	Sequences   Found[int64, Record]
+	PoolStocks  Found[StockID, Stock]
+}
+
+// A Change is one row before and after a batch, however many commands touched it.
+type Change[V any] struct {
+	Before *V // nil for a new row
+	After  *V
+}
+
+// Changes is everything that a batch commits.
+type Changes struct {
+	Head      Change[Head]
+	Records   []Record
+	Products  []Change[Product]
+	Orders    []Change[Order]
+	Holds     []Change[Hold]
+	Movements []Movement // of pooled stock, in order
+	Reports   []FiledReport
+}
+
+// None reports whether there is nothing to commit. A hold's write-back is a change with no record.
+func (c *Changes) None() bool { return len(c.Records) == 0 && len(c.Holds) == 0 }
