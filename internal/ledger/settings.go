@@ -23,6 +23,16 @@ func (s Settings) OrDefault(tenant string) Settings {
 	return s
 }
 
+// CheckPrintable refuses settings with a text that check says a report could not show.
+func (s Settings) CheckPrintable(check func(text string) error) error {
+	for _, field := range []struct{ name, text string }{{"name", s.Name}, {"address", s.Address}, {"tax_id", s.TaxID}} {
+		if err := check(field.text); err != nil {
+			return Refuse(CodeUnprocessable, "%s cannot be printed on a report: %v", field.name, err)
+		}
+	}
+	return nil
+}
+
 // zoneName keeps out the other files of a machine's zone directory, such as "localtime" and "right/UTC".
 var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
 
@@ -64,10 +74,8 @@ func (c putSettings) apply(d *draft, _ *Request) (Reply, error) {
 	if d.head.HasPeriodReport && c.Timezone != current.Timezone {
 		return Reply{}, Conflict(ReasonTimezoneLocked, "timezone must stay %s, because a report's period was cut by it", current.Timezone)
 	}
-	for _, field := range []struct{ name, text string }{{"name", c.Name}, {"address", c.Address}, {"tax_id", c.TaxID}} {
-		if err := d.CheckPrintable(field.text); err != nil {
-			return Reply{}, Refuse(CodeUnprocessable, "%s cannot be printed on a report: %v", field.name, err)
-		}
+	if err := Settings(c).CheckPrintable(d.CheckPrintable); err != nil {
+		return Reply{}, err
 	}
 	d.head.Settings = Settings(c)
 	return ok(d.head.Settings)
