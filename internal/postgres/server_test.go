@@ -26,15 +26,6 @@ func start(t *testing.T, options postgres.Options) *postgres.Server {
 	return server
 }
 
-func query(t *testing.T, databaseURL, sql string) (value string) {
-	t.Helper()
-	conn, err := pgx.Connect(t.Context(), databaseURL)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
-	require.NoError(t, conn.QueryRow(t.Context(), sql).Scan(&value))
-	return value
-}
-
 func permissions(t *testing.T, path string) fs.FileMode {
 	t.Helper()
 	info, err := os.Stat(path)
@@ -50,7 +41,7 @@ func TestDataSurvivesStopAndCrashInAnAwkwardPrivateDirectory(t *testing.T) {
 
 	server := start(t, options)
 	testdb.Exec(t, server.URL(), "CREATE TABLE sales AS SELECT 1 AS cents")
-	assert.Equal(t, "on on on", query(t, server.URL(),
+	assert.Equal(t, "on on on", testdb.Query[string](t, server.URL(),
 		"SELECT concat_ws(' ', current_setting('fsync'), current_setting('synchronous_commit'), current_setting('full_page_writes'))"))
 	require.NoError(t, server.Stop())
 
@@ -59,7 +50,7 @@ func TestDataSurvivesStopAndCrashInAnAwkwardPrivateDirectory(t *testing.T) {
 	require.NoError(t, server.Crash())
 
 	server = start(t, options)
-	assert.Equal(t, "3", query(t, server.URL(), "SELECT sum(cents)::text FROM sales"))
+	assert.Equal(t, "3", testdb.Query[string](t, server.URL(), "SELECT sum(cents)::text FROM sales"))
 	log, err := os.ReadFile(filepath.Join(options.Dir, "postgres.log"))
 	require.NoError(t, err)
 	assert.Contains(t, string(log), "automatic recovery")
@@ -70,8 +61,8 @@ func TestOtherUsersHaveNoWayIn(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	server := start(t, postgres.Options{Dir: dir})
-	assert.Empty(t, query(t, server.URL(), "SHOW listen_addresses"))
-	socketDir := query(t, server.URL(), "SHOW unix_socket_directories")
+	assert.Empty(t, testdb.Query[string](t, server.URL(), "SHOW listen_addresses"))
+	socketDir := testdb.Query[string](t, server.URL(), "SHOW unix_socket_directories")
 	for _, path := range []string{socketDir, dir + "/data", dir + "/password", dir + "/postgres.log"} {
 		assert.Zero(t, permissions(t, path)&0o077, path)
 	}
@@ -79,7 +70,7 @@ func TestOtherUsersHaveNoWayIn(t *testing.T) {
 	assert.NoDirExists(t, socketDir)
 
 	server = start(t, postgres.Options{Dir: dir, Port: testdb.FreePort(t)})
-	assert.Equal(t, "127.0.0.1", query(t, server.URL(), "SHOW listen_addresses"))
+	assert.Equal(t, "127.0.0.1", testdb.Query[string](t, server.URL(), "SHOW listen_addresses"))
 	_, err := pgx.Connect(t.Context(), server.URL()+"&password=guess")
 	assert.ErrorContains(t, err, "password authentication failed")
 }
@@ -90,7 +81,7 @@ func TestSecondServerOnADirectoryIsRefused(t *testing.T) {
 	server := start(t, options)
 	_, err := postgres.Start(t.Context(), options)
 	require.ErrorIs(t, err, postgres.ErrInUse)
-	assert.Equal(t, "7MB", query(t, server.URL(), "SHOW work_mem"))
+	assert.Equal(t, "7MB", testdb.Query[string](t, server.URL(), "SHOW work_mem"))
 	require.NoError(t, server.Stop())
 	assert.NoDirExists(t, options.Dir)
 }
@@ -134,7 +125,7 @@ func TestFailedStartsSayWhyAndSpoilNothing(t *testing.T) {
 	_, err = postgres.Start(t.Context(), postgres.Options{Dir: dir, Port: taken.Addr().(*net.TCPAddr).Port})
 	require.ErrorContains(t, err, "Address already in use")
 
-	assert.Equal(t, "UTF8", query(t, start(t, postgres.Options{Dir: dir}).URL(), "SHOW server_encoding"))
+	assert.Equal(t, "UTF8", testdb.Query[string](t, start(t, postgres.Options{Dir: dir}).URL(), "SHOW server_encoding"))
 }
 
 func TestBinary(t *testing.T) {

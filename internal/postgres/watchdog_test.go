@@ -80,13 +80,13 @@ func TestServerOutlivesCtrlCButNotItsParent(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	group, databaseURL := startParent(t, dir)
-	socketDir := query(t, databaseURL, "SHOW unix_socket_directories")
+	socketDir := testdb.Query[string](t, databaseURL, "SHOW unix_socket_directories")
 
 	require.NoError(t, syscall.Kill(group, syscall.SIGINT))
 	testdb.Exec(t, databaseURL, "CREATE TABLE sales AS SELECT 7 AS cents")
 
 	require.NoError(t, syscall.Kill(group, syscall.SIGKILL))
 	require.Eventually(t, func() bool { return !exists(dir + "/data/postmaster.pid") }, patience, poll)
-	assert.Equal(t, "7", query(t, start(t, postgres.Options{Dir: dir}).URL(), "SELECT cents::text FROM sales"))
+	assert.Equal(t, "7", testdb.Query[string](t, start(t, postgres.Options{Dir: dir}).URL(), "SELECT cents::text FROM sales"))
 	assert.Eventually(t, func() bool { return !exists(socketDir) }, 2*patience, poll)
 }

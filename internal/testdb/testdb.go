@@ -71,12 +71,29 @@ func New(t testing.TB) string {
 // Exec runs SQL on a connection of its own. It works in a cleanup too.
 func Exec(t testing.TB, databaseURL, sql string) {
 	t.Helper()
+	require.NoError(t, withConnection(databaseURL, func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sql)
+		return err
+	}), sql)
+}
+
+// Query returns the one value that the SQL selects, on a connection of its own.
+func Query[T any](t testing.TB, databaseURL, sql string) (value T) {
+	t.Helper()
+	require.NoError(t, withConnection(databaseURL, func(ctx context.Context, conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, sql).Scan(&value)
+	}), sql)
+	return value
+}
+
+func withConnection(databaseURL string, use func(context.Context, *pgx.Conn) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), statementTimeout)
 	defer cancel()
 	conn, err := pgx.Connect(ctx, databaseURL)
-	require.NoError(t, err)
-	_, err = conn.Exec(ctx, sql)
-	require.NoError(t, errors.Join(err, conn.Close(ctx)), sql)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(ctx, conn), conn.Close(ctx))
 }
 
 func startShared() (*postgres.Server, error) {

@@ -12,21 +12,12 @@ import (
 
 func TestMain(m *testing.M) { testdb.Main(m) }
 
-func query[T any](t *testing.T, databaseURL, sql string) (value T) {
-	t.Helper()
-	conn, err := pgx.Connect(t.Context(), databaseURL)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
-	require.NoError(t, conn.QueryRow(t.Context(), sql).Scan(&value))
-	return value
-}
-
 func TestDatabasesAreSeparateAndSortAsEnglish(t *testing.T) {
 	t.Parallel()
 	first, second := testdb.New(t), testdb.New(t)
 	testdb.Exec(t, first, "CREATE TABLE sales ()")
-	assert.True(t, query[bool](t, second, "SELECT to_regclass('sales') IS NULL"))
-	assert.True(t, query[bool](t, second, "SELECT 'a' < 'B'"))
+	assert.True(t, testdb.Query[bool](t, second, "SELECT to_regclass('sales') IS NULL"))
+	assert.True(t, testdb.Query[bool](t, second, "SELECT 'a' < 'B'"))
 }
 
 func TestDatabaseIsDroppedDespiteAnOpenConnection(t *testing.T) {
@@ -38,14 +29,14 @@ func TestDatabaseIsDroppedDespiteAnOpenConnection(t *testing.T) {
 		t.Cleanup(func() { _ = conn.PgConn().Conn().Close() })
 		name = conn.Config().Database
 	})
-	assert.NotContains(t, query[[]string](t, testdb.New(t), "SELECT array_agg(datname) FROM pg_database"), name)
+	assert.NotContains(t, testdb.Query[[]string](t, testdb.New(t), "SELECT array_agg(datname) FROM pg_database"), name)
 }
 
 func TestPromotedStandbyHasWhatACrashedPrimaryCommitted(t *testing.T) {
 	t.Parallel()
 	primary := testdb.NewServer(t, "synchronous_standby_names=*")
 	standby := primary.Standby()
-	assert.True(t, query[bool](t, standby.URL(), "SELECT pg_is_in_recovery()"))
+	assert.True(t, testdb.Query[bool](t, standby.URL(), "SELECT pg_is_in_recovery()"))
 
 	address := primary.URL()
 	primary.Crash()
@@ -55,5 +46,5 @@ func TestPromotedStandbyHasWhatACrashedPrimaryCommitted(t *testing.T) {
 
 	primary.Crash()
 	standby.Promote()
-	assert.Equal(t, 8, query[int](t, standby.URL(), "UPDATE sales SET cents = cents + 1 RETURNING cents"))
+	assert.Equal(t, 8, testdb.Query[int](t, standby.URL(), "UPDATE sales SET cents = cents + 1 RETURNING cents"))
 }
