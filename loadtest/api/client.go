@@ -1,0 +1,183 @@
+// Package api is the load programs' view of pdfledger: an HTTP client, and the published shapes of
+// requests and answers. It must not know the server's packages or any rule.
+package api
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+const (
+	// DefaultAttemptTimeout outlasts the 10 s after which a server gives up on a command.
+	DefaultAttemptTimeout = 15 * time.Second
+	// DefaultPatience outlasts a restart or a failover of the database.
+	DefaultPatience = 2 * time.Minute
+	// ReportTimeout outlasts the 5 minutes after which a server gives up on a report.
+	ReportTimeout = 6 * time.Minute
+
+	maxConnectionsPerServer = 16384
+	maxQuotedBytes          = 600
+)
+
+// Target says which servers to drive, and how.
+type Target struct {
+	Servers []string // base URLs, such as http://127.0.0.1:8080
+	Hashed  bool     // keep each tenant on one server; otherwise requests go round robin
+
+	Operator      string // base URL of the operator API, needed for pools
+	OperatorToken string
+
+	AttemptTimeout time.Duration // for one attempt; zero means DefaultAttemptTimeout
+	Patience       time.Duration // for all attempts at one request; zero means DefaultPatience
+}
+
+// Request is one HTTP request. Empty headers are left out.
+type Request struct {
+	Method, Path string
+	Tenant       string
+	Key          string
+	RequestID    string
+	IfMatch      string
+	Body         []byte
+}
+
+func (r Request) String() string {
+	text := fmt.Sprintf("%s %s (tenant %s", r.Method, r.Path, r.Tenant)
+	if r.Key != "" {
+		text += ", key " + r.Key
+	}
+	if r.IfMatch != "" {
+		text += ", If-Match " + r.IfMatch
+	}
+	return fmt.Sprintf("%s) %.*s", text, maxQuotedBytes, r.Body)
+}
+
+// Answer is one HTTP response.
+type Answer struct {
+	Status   int
+	Reason   string // the Error-Reason header
+	Replayed bool   // the Idempotent-Replayed header
+	Body     []byte
+}
+
+// Succeeded reports whether the status is 2xx.
+func (a Answer) Succeeded() bool { return a.Status/100 == 2 }
+
+func (a Answer) String() string {
+	if a.Reason != "" {
+		return fmt.Sprintf("%d (%s) %.*s", a.Status, a.Reason, maxQuotedBytes, a.Body)
+	}
+	return fmt.Sprintf("%d %.*s", a.Status, maxQuotedBytes, a.Body)
+}
+
+// Client sends requests to a Target. It is safe for concurrent use.
+type Client struct {
+	target  Target
+	servers []*fasthttp.HostClient
+	turn    atomic.Uint32
+}
+
+// NewClient checks the target's URLs. It does not connect yet.
+func NewClient(target Target) (*Client, error) {
+	if len(target.Servers) == 0 {
+		return nil, errors.New("no server URL was given")
+	}
+	target.AttemptTimeout = cmp.Or(target.AttemptTimeout, DefaultAttemptTimeout)
+	target.Patience = cmp.Or(target.Patience, DefaultPatience)
+	client := &Client{target: target}
+	for _, server := range target.Servers {
+		address, err := url.Parse(server)
+		if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") ||
+			(address.Path != "" && address.Path != "/") {
+			return nil, fmt.Errorf("%q is not a server URL such as http://127.0.0.1:8080", server)
+		}
+		secure := address.Scheme == "https"
+		client.servers = append(client.servers, &fasthttp.HostClient{
+			Addr:                     fasthttp.AddMissingPort(address.Host, secure),
+			IsTLS:                    secure,
+			DialDualStack:            true,
+			MaxConns:                 maxConnectionsPerServer,
+			ReadTimeout:              target.AttemptTimeout,
+			NoDefaultUserAgentHeader: true,
+			DisablePathNormalizing:   true,
+			// A retry that the caller cannot see would hide that a command may have committed.
+			MaxIdemponentCallAttempts: 1,
+		})
+	}
+	return client, nil
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() {
+	for _, server := range c.servers {
+		server.CloseIdleConnections()
+	}
+}
+
+// Reach fails, with advice, unless every server answers.
+func (c *Client) Reach() error {
+	for index, server := range c.servers {
+		if err := send(server, Request{Method: fasthttp.MethodGet, Path: "/health"}, &Answer{}); err != nil {
+			return fmt.Errorf("nothing answers at %s; start a server with `make run`, or name one with -url (%w)",
+				c.target.Servers[index], err)
+		}
+	}
+	return nil
+}
+
+// Send makes one attempt. It reuses the memory of answer.Body.
+func (c *Client) Send(request Request, answer *Answer) error {
+	return send(c.servers[c.route(request.Tenant)], request, answer)
+}
+
+func (c *Client) route(tenant string) int {
+	if c.target.Hashed {
+		return int(crc32.ChecksumIEEE([]byte(tenant))) % len(c.servers)
+	}
+	return int(c.turn.Add(1)) % len(c.servers)
+}
+
+func send(server *fasthttp.HostClient, request Request, answer *Answer) error {
+	out, in := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
+	defer fasthttp.ReleaseRequest(out)
+	defer fasthttp.ReleaseResponse(in)
+
+	out.Header.DisableNormalizing()
+	out.Header.SetMethod(request.Method)
+	out.SetRequestURI(request.Path)
+	out.Header.SetHost(server.Addr)
+	if server.IsTLS {
+		out.URI().SetScheme("https")
+	}
+	for _, header := range [...]struct{ name, value string }{
+		{"X-Tenant-ID", request.Tenant},
+		{"Idempotency-Key", request.Key},
+		{"X-Request-ID", request.RequestID},
+		{"If-Match", request.IfMatch},
+	} {
+		if header.value != "" {
+			out.Header.Add(header.name, header.value)
+		}
+	}
+	if request.Method != fasthttp.MethodGet {
+		out.Header.SetContentType("application/json")
+		out.SetBodyRaw(request.Body)
+	}
+	if err := server.Do(out, in); err != nil {
+		return fmt.Errorf("%s: %w", server.Addr, err)
+	}
+	*answer = Answer{
+		Status:   in.StatusCode(),
+		Reason:   string(in.Header.Peek("Error-Reason")),
+		Replayed: string(in.Header.Peek("Idempotent-Replayed")) == "true",
+		Body:     append(answer.Body[:0], in.Body()...),
+	}
+	return nil
+}

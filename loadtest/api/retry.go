@@ -1,0 +1,101 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+const (
+	firstBackoff = 2 * time.Millisecond
+	maxBackoff   = 250 * time.Millisecond
+)
+
+var (
+	// ErrUnanswered means that no server gave a definite answer within Target.Patience.
+	ErrUnanswered = errors.New("no answer")
+	// ErrCalledOff means that the caller's context ended first, which is no fault of a server.
+	ErrCalledOff = errors.New("called off")
+)
+
+// Exchange is a request, followed through its retries to a definite answer.
+type Exchange struct {
+	Request Request
+	Answer  Answer
+
+	FirstSent time.Time
+	LastSent  time.Time // of the attempt that was answered
+	Answered  time.Time
+	Retries   int
+
+	// Doubtful says that an earlier attempt was lost. If the answer is a refusal, which leaves the
+	// key free, that attempt may still commit at any later time.
+	Doubtful bool
+}
+
+func (e Exchange) String() string { return fmt.Sprintf("%v answered %v", e.Request, e.Answer) }
+
+// Insist repeats a request, with the same key and on the next server, until it has a definite answer.
+func (c *Client) Insist(ctx context.Context, request Request) (Exchange, error) {
+	exchange := Exchange{Request: request, FirstSent: time.Now()}
+	first := c.route(request.Tenant)
+	for backoff := firstBackoff; ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
+		exchange.LastSent = time.Now()
+		err := send(c.servers[(first+exchange.Retries)%len(c.servers)], request, &exchange.Answer)
+		exchange.Answered = time.Now()
+		if err == nil && !temporary(exchange.Answer.Status) {
+			return exchange, nil
+		}
+		exchange.Doubtful = exchange.Doubtful || err != nil || exchange.Answer.Status != http.StatusTooManyRequests
+		if time.Since(exchange.FirstSent) > c.target.Patience {
+			if err == nil {
+				err = errors.New(exchange.Answer.String())
+			}
+			return exchange, fmt.Errorf("%w to %v within %v; the last attempt: %w",
+				ErrUnanswered, request, c.target.Patience, err)
+		}
+		exchange.Retries++
+		time.Sleep(backoff)
+	}
+	return exchange, fmt.Errorf("%w: %w", ErrCalledOff, ctx.Err())
+}
+
+// temporary includes the two statuses with which a proxy reports a dead server.
+func temporary(status int) bool {
+	return status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable ||
+		status == http.StatusBadGateway || status == http.StatusGatewayTimeout
+}
+
+// Demand insists on a request, and fails unless it succeeds.
+func (c *Client) Demand(ctx context.Context, request Request) ([]byte, error) {
+	exchange, err := c.Insist(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if !exchange.Answer.Succeeded() {
+		return nil, errors.New(exchange.String())
+	}
+	return exchange.Answer.Body, nil
+}
+
+// Fetch demands a request and decodes its answer.
+func Fetch[T any](ctx context.Context, client *Client, request Request) (T, error) {
+	var value T
+	body, err := client.Demand(ctx, request)
+	if err != nil {
+		return value, err
+	}
+	if err := json.Unmarshal(body, &value); err != nil {
+		return value, fmt.Errorf("%v: %w", request, err)
+	}
+	return value, nil
+}
+
+// Get is a tenant's request for a path.
+func Get(tenant, path string) Request {
+	return Request{Method: http.MethodGet, Path: path, Tenant: tenant}
+}

@@ -1,0 +1,76 @@
+package audit
+
+import (
+	"bytes"
+	"reflect"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"pdfledger/loadtest/api"
+)
+
+// keyRecord is the command that won an idempotency key.
+type keyRecord struct {
+	call     api.Call
+	entry    api.Entry
+	sent     time.Time
+	remember bool
+}
+
+// checkAcknowledgement holds a success against the one journal entry of its key.
+func (a *Auditor) checkAcknowledgement(t *tenant, op *Op) {
+	switch record := t.keys[op.Request.Key]; {
+	case record == nil:
+		a.violate("lost: %v, but it is not in the journal", op)
+	case !sameCall(record.call, op.Call):
+		a.violate("%v, but another request won its key, at sequence %d", op, record.entry.Sequence)
+	case op.Answer.Status != record.entry.Status || !sameJSON(op.Answer.Body, record.entry.Response):
+		a.violate("%v, but the journal has %d %s", op, record.entry.Status, record.entry.Response)
+	case op.Answered.Before(record.sent):
+		a.violate("%v before the request that made sequence %d was sent", op, record.entry.Sequence)
+	case op.Request.RequestID != record.entry.RequestID && !op.Answer.Replayed:
+		a.violate("%v without Idempotent-Replayed, although sequence %d was made by another request", op, record.entry.Sequence)
+	}
+}
+
+// forgetKeys drops the keys that will not come again.
+func (t *tenant) forgetKeys(ops []*Op) {
+	for _, op := range ops {
+		if record := t.keys[op.Request.Key]; record != nil && (op.Remember || op.mayStray()) {
+			record.remember = true
+		}
+	}
+	for _, op := range ops {
+		if record := t.keys[op.Request.Key]; record != nil && !record.remember {
+			delete(t.keys, op.Request.Key)
+		}
+	}
+}
+
+// otherSpelling is the same call with its default written out, or left out.
+func otherSpelling(call api.Call) api.Call {
+	if hold, isHold := call.(api.CreateHold); isHold && hold.Quantity <= 1 {
+		hold.Quantity = 1 - hold.Quantity
+		return hold
+	}
+	return call
+}
+
+func sameCall(a, b api.Call) bool {
+	return reflect.DeepEqual(a, b) || reflect.DeepEqual(a, otherSpelling(b))
+}
+
+func spells(body []byte, call api.Call) bool {
+	return sameJSON(body, api.Encode(call)) || sameJSON(body, api.Encode(otherSpelling(call)))
+}
+
+// sameJSON ignores white space and the order of members, but no digit of an integer.
+func sameJSON(a, b []byte) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	left, right := jsontext.Value(a).Clone(), jsontext.Value(b).Clone()
+	exact := []jsontext.Options{jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)}
+	return left.Canonicalize(exact...) == nil && right.Canonicalize(exact...) == nil && bytes.Equal(left, right)
+}

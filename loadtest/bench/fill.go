@@ -1,0 +1,82 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"pdfledger/loadtest/api"
+)
+
+const (
+	// fillCycle is how often each unusual fate recurs among a filled tenant's orders.
+	fillCycle = 25
+	// heldSKUs keeps a filled tenant's holds on few products, so that the filter by SKU has full pages.
+	heldSKUs = 2
+)
+
+// fill gives a tenant products and a history, unless an earlier run did: its settings record that.
+func (r *run) fill(ctx context.Context, shop *tenant, orders int) error {
+	clerk := r.newClerk()
+	filled := api.PutSettings{Name: fmt.Sprintf("%d orders, %d products", orders, shop.skus), Timezone: "UTC"}
+	if err := clerk.perform(shop, api.GetState{}); err != nil {
+		return err
+	}
+	if sequence := clerk.field("sequence").Int(); sequence > 0 {
+		shop.sequence.Store(sequence)
+		if err := clerk.perform(shop, api.GetSettings{}); err != nil {
+			return err
+		}
+		if name := clerk.field("name").Str; name != filled.Name {
+			return fmt.Errorf("tenant %s exists, but was not filled with %s (it is %q): choose another -name",
+				shop.name, filled.Name, name)
+		}
+		return nil
+	}
+	if err := r.stock(ctx, "", shop); err != nil {
+		return err
+	}
+	name := fmt.Sprintf("filling %s with %d orders", shop.name, orders)
+	_, err := r.repeat(ctx, name, cmp.Or(r.Clients, flashClients), orders, func(w *worker, index int) error {
+		if err := w.fillOrder(shop, cmp.Or(r.Lines, 1), index%fillCycle); err != nil {
+			return err
+		}
+		return w.fillHold(shop, sku(index%heldSKUs), index%fillCycle)
+	})
+	if err != nil {
+		return err
+	}
+	return clerk.perform(shop, filled)
+}
+
+// fillOrder leaves the first orders of each cycle in each unusual status, and pays the rest.
+func (w *worker) fillOrder(shop *tenant, lines, turn int) error {
+	cart := shop.cart(lines)
+	cart.Items[0].Quantity = 2
+	order, err := w.draft(shop, cart)
+	if err != nil {
+		return err
+	}
+	confirm, pay := api.ConfirmOrder{Order: order.at(1)}, api.PayOrder{Order: order.at(2)}
+	fates := [][]api.Call{
+		{},
+		{confirm},
+		{api.CancelOrder{Order: order.at(1)}},
+		{confirm, pay, api.RefundOrder{Order: order.at(3), Items: cart.Items}},
+		{confirm, pay, api.RefundOrder{Order: order.at(3), Items: []api.Item{{SKU: cart.Items[0].SKU, Quantity: 1}}}},
+		{confirm, pay},
+	}
+	return w.perform(shop, fates[min(turn, len(fates)-1)]...)
+}
+
+// fillHold abandons, confirms and cancels one hold each in every cycle.
+func (w *worker) fillHold(shop *tenant, sku string, turn int) error {
+	if turn > 2 {
+		return nil
+	}
+	id, err := w.hold(shop, sku)
+	if err != nil {
+		return err
+	}
+	return w.perform(shop, [][]api.Call{{}, {api.ConfirmHold{ID: id}}, {api.CancelHold{ID: id}}}[turn]...)
+}
