@@ -26,7 +26,7 @@ const usage = `usage: go run ./loadtest COMMAND [flags]
   linear         check short contended histories for linearizability
   demo           trade as a small shop, and save its report
 
-Add -h to a command for its flags.`
+COMMAND -h lists its flags`
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

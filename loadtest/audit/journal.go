@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -92,8 +93,8 @@ func lifetimes(commits []commit) []span {
 		states[index+1].from = later(states[index].from, c.from)
 	}
 	states[len(commits)].until = never
-	for index := len(commits) - 1; index >= 0; index-- {
-		states[index].until = earlier(states[index+1].until, commits[index].until)
+	for index, c := range slices.Backward(commits) {
+		states[index].until = earlier(states[index+1].until, c.until)
 	}
 	return states
 }

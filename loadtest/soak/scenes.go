@@ -124,7 +124,9 @@ func (c *client) hold(ctx context.Context) (knownHold, bool) {
 	return hold, answer.Succeeded()
 }
 
-func (h knownHold) item() api.Item { return api.Item{SKU: h.call.SKU, Quantity: max(1, h.call.Quantity)} }
+func (h knownHold) item() api.Item {
+	return api.Item{SKU: h.call.SKU, Quantity: max(1, h.call.Quantity)}
+}
 
 // flashSale confirms a hold, brings it to an order, cancels it, or leaves it to expire.
 func (c *client) flashSale(ctx context.Context) {
