@@ -101,15 +101,15 @@ func lifetimes(commits []commit) []span {
 
 // replay checks one entry and applies it. states[0] is the state at sequence first.
 func (a *Auditor) replay(t *tenant, c commit, states []span, first int64) error {
+	if record := t.keys[c.author.Request.Key]; record != nil {
+		return fmt.Errorf("it is applied twice: its key already made sequence %d", record.entry.Sequence)
+	}
 	now, err := a.checkEnvelope(t, c)
 	if err != nil {
 		return err
 	}
 	if state := states[c.Sequence-first]; state.from.After(c.until) {
 		return errors.New("it was answered before a command ahead of it in the journal was sent")
-	}
-	if record := t.keys[c.author.Request.Key]; record != nil {
-		return fmt.Errorf("it is applied twice: its key already made sequence %d", record.entry.Sequence)
 	}
 	if _, isHold := c.author.Call.(api.CreateHold); isHold && a.holdTTL == 0 {
 		a.holdTTL = gjson.GetBytes(c.Response, "expires_at").Time().Sub(now)
