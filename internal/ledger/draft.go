@@ -46,7 +46,7 @@ func newDraft(books *Books, world World, rows *Rows, size int) *draft {
 	}
 	d.head = *d.before
 	// A slow clock must not revive a hold whose stock has gone to someone else.
-	d.now = max(world.Clock, d.head.Time)
+	d.now = max(world.Clock, d.head.Time, rows.NotBefore)
 	for _, stock := range rows.PoolStocks {
 		if stock != nil {
 			d.now = max(d.now, stock.Time)

@@ -65,7 +65,7 @@ func (r *Record) Seal(previous Hash) {
 	private = append(private, r.Key...)
 	private = strconv.AppendInt(append(private, '\n'), r.IfMatch, 10)
 	private = strconv.AppendInt(append(private, '\n'), r.Previous, 10)
-	r.Checksum = int32(crc32.ChecksumIEEE(private)) //nolint:gosec // only the bits matter
+	r.Checksum = int32(crc32.ChecksumIEEE(private))
 }
 
 // Reparse turns the record back into the request that made it.

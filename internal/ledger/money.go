@@ -63,8 +63,6 @@ func (l *Line) refunded(units int64) (total, tax int64) {
 }
 
 // mulDiv divides a*b by c through 128 bits. None may be negative, and a or b is at most c.
-//
-//nolint:gosec // so every conversion keeps its value
 func mulDiv(a, b, c int64) (quotient, remainder int64) {
 	high, low := bits.Mul64(uint64(a), uint64(b))
 	q, r := bits.Div64(high, low, uint64(c))

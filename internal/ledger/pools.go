@@ -9,6 +9,7 @@ type Pool struct {
 	Name    string      `json:"pool"`
 	Tenants []string    `json:"tenants"`
 	Stock   []PoolStock `json:"stock"`
+	NextSKU *string     `json:"next"` // where the stock goes on, if this is not all of it
 }
 
 // A PoolStock is one SKU of a pool.

@@ -1,6 +1,9 @@
 package ledger
 
-import "fmt"
+import (
+	"fmt"
+	"runtime/debug"
+)
 
 // Code is the kind of a refusal, as clients see it.
 type Code string
@@ -58,4 +61,11 @@ func Conflict(reason Reason, format string, args ...any) *Refusal {
 // NotFound refuses in the same words whether the thing is missing or another tenant's.
 func NotFound(kind, name string) *Refusal {
 	return Refuse(CodeNotFound, "%s %.64q was not found", kind, name)
+}
+
+// CatchPanic, when deferred, turns a panic into an error that carries its stack.
+func CatchPanic(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
 }

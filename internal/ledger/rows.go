@@ -56,6 +56,7 @@ func (f *Found[K, V]) Put(key K, row *V) {
 // Rows is what storage has supplied from one consistent view. Rows are never changed in place.
 type Rows struct {
 	Head        *Head                 // nil to go by the books' own
+	NotBefore   Time                  // a time that another tenant in the same transaction goes by
 	Keys        Found[string, Record] // a key that is not here is taken to be unused; storage must check that
 	Products    Found[string, Product]
 	Orders      Found[uuid.UUID, Order]

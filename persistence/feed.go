@@ -1,0 +1,115 @@
+package persistence
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pdfledger/internal/ledger"
+)
+
+const (
+	feedPollInterval = 25 * time.Millisecond
+	// Waiting readers are bounded for each tenant too, so that one cannot take every place.
+	maxFeedWaiters          = 4096
+	maxFeedWaitersPerTenant = 256
+)
+
+// A feed wakes readers when a tenant's sequence moves, whichever process moved it.
+// It polls for all of them at once, since LISTEN would not work behind PgBouncer.
+type feed struct {
+	store *Store
+	stop  func()
+
+	mu      sync.Mutex
+	waiters map[string]map[chan struct{}]int64 // by tenant: whom to wake, and the sequence they have seen
+	count   int
+}
+
+func startFeed(store *Store) *feed {
+	ctx, cancel := context.WithCancel(context.Background())
+	stopped := make(chan struct{})
+	f := &feed{store: store, waiters: map[string]map[chan struct{}]int64{}, stop: func() { cancel(); <-stopped }}
+	go func() {
+		defer close(stopped)
+		for tick := time.Tick(feedPollInterval); ctx.Err() == nil; <-tick {
+			f.poll(ctx)
+		}
+	}()
+	store.metrics.Gauge("feed_waiters", "Journal requests that wait for a command.", func() int {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return f.count
+	})
+	return f
+}
+
+// AwaitCommand returns when the tenant's sequence is no longer the one seen, or when ctx ends.
+func (s *Store) AwaitCommand(ctx context.Context, tenant string, seen int64) error {
+	moved := make(chan struct{}, 1)
+	if err := s.feed.join(tenant, moved, seen); err != nil {
+		return err
+	}
+	defer s.feed.leave(tenant, moved)
+	select {
+	case <-moved:
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+func (f *feed) join(tenant string, moved chan struct{}, seen int64) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.count >= maxFeedWaiters || len(f.waiters[tenant]) >= maxFeedWaitersPerTenant {
+		return ledger.Refuse(ledger.CodeTooManyRequests, "too many requests are waiting on the journal; retry shortly")
+	}
+	if f.waiters[tenant] == nil {
+		f.waiters[tenant] = map[chan struct{}]int64{}
+	}
+	f.waiters[tenant][moved] = seen
+	f.count++
+	return nil
+}
+
+func (f *feed) leave(tenant string, moved chan struct{}) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.count--
+	if delete(f.waiters[tenant], moved); len(f.waiters[tenant]) == 0 {
+		delete(f.waiters, tenant)
+	}
+}
+
+func (f *feed) poll(ctx context.Context) {
+	// Only those who joined before the query can be judged by its answer.
+	var wake []chan struct{}
+	var seen pairs[int64]
+	f.mu.Lock()
+	for tenant, waiters := range f.waiters {
+		for moved, sequence := range waiters {
+			wake = append(wake, moved)
+			seen.add(tenant, []int64{sequence})
+		}
+	}
+	f.mu.Unlock()
+	if len(wake) == 0 {
+		return
+	}
+	batch := begin(readCommitted)
+	eachRow(batch.Queue(`
+		SELECT w.position - 1 FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS w (tenant, seen, position)
+		WHERE w.seen <> coalesce((SELECT sequence FROM pdfledger.tenants t WHERE t.tenant = w.tenant), 0)`, seen.tenants, seen.values),
+		func(row pgx.Row) error {
+			var i int
+			err := row.Scan(&i)
+			select {
+			case wake[i] <- struct{}{}:
+			default:
+			}
+			return err
+		})
+	_ = f.store.sendOnce(ctx, batch) // the next poll tries again, and a waiter's own read reports an outage
+}

@@ -1,0 +1,148 @@
+package persistence
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"pdfledger/internal/ledger"
+)
+
+type holdRows struct {
+	tenant, status, sku, pool, key []string
+	id                             [][16]byte
+	orderID                        []pgtype.UUID
+	quantity, createdSequence      []int64
+	expiresAt                      []instant
+}
+
+func (r *holdRows) add(tenant string, hold *ledger.Hold) {
+	r.tenant = append(r.tenant, tenant)
+	r.id = append(r.id, hold.ID)
+	r.status = append(r.status, string(hold.Status))
+	r.orderID = append(r.orderID, optionalID(hold.OrderID))
+	r.sku = append(r.sku, hold.SKU)
+	r.pool = append(r.pool, hold.Pool)
+	r.key = append(r.key, hold.Key)
+	r.quantity = append(r.quantity, hold.Quantity)
+	r.expiresAt = append(r.expiresAt, instant(hold.ExpiresAt))
+	r.createdSequence = append(r.createdSequence, hold.CreatedSequence)
+}
+
+func (r *holdRows) insert(batch *pgx.Batch) {
+	queueRows(batch, `
+		INSERT INTO pdfledger.reservations (tenant, reservation_id, status, order_id, sku, pool, key, quantity, expires_at, created_sequence)
+		SELECT tenant, reservation_id, status::pdfledger.hold_status, order_id, sku, nullif(pool, ''), nullif(key, ''), quantity, expires_at, created_sequence
+		FROM unnest($1::text[], $2::uuid[], $3::text[], $4::uuid[], $5::text[], $6::text[], $7::text[], $8::bigint[], $9::timestamptz[], $10::bigint[])
+			AS w (tenant, reservation_id, status, order_id, sku, pool, key, quantity, expires_at, created_sequence)
+		WHERE `+passedFence,
+		r.tenant, r.id, r.status, r.orderID, r.sku, r.pool, r.key, r.quantity, r.expiresAt, r.createdSequence)
+}
+
+func (r *holdRows) update(batch *pgx.Batch) {
+	queueRows(batch, `
+		UPDATE pdfledger.reservations h SET status = w.status::pdfledger.hold_status, order_id = w.order_id
+		FROM unnest($1::text[], $2::uuid[], $3::text[], $4::uuid[]) AS w (tenant, reservation_id, status, order_id)
+		WHERE h.tenant = w.tenant AND h.reservation_id = w.reservation_id AND `+passedFence,
+		r.tenant, r.id, r.status, r.orderID)
+}
+
+func keepHold(work *Work, hold *ledger.Hold) {
+	work.rows.Holds.Put(hold.ID, hold)
+	if hold.Key != "" {
+		work.rows.HoldKeys.Put(ledger.HoldKey{SKU: hold.SKU, Key: hold.Key}, &hold.ID)
+	}
+}
+
+func (s *session) loadHolds(batch *pgx.Batch) {
+	wanted := gather(s, func(w *Work) ([]uuid.UUID, *ledger.Found[uuid.UUID, ledger.Hold]) {
+		return w.Needs.Holds, &w.rows.Holds
+	})
+	eachOwned(s, queueRows(batch, `
+		SELECT h.tenant, `+holdColumns+` FROM unnest($1::text[], $2::uuid[]) AS w (tenant, reservation_id)
+		JOIN pdfledger.reservations h USING (tenant, reservation_id)`, wanted.tenants, wanted.values), holdFields, keepHold)
+}
+
+func (s *session) loadHoldKeys(batch *pgx.Batch) {
+	wanted := gather(s, func(w *Work) ([]ledger.HoldKey, *ledger.Found[ledger.HoldKey, uuid.UUID]) {
+		return w.Needs.HoldKeys, &w.rows.HoldKeys
+	})
+	var skus, keys []string
+	for _, key := range wanted.values {
+		skus, keys = append(skus, key.SKU), append(keys, key.Key)
+	}
+	eachOwned(s, queueRows(batch, `
+		SELECT h.tenant, `+holdColumns+` FROM unnest($1::text[], $2::text[], $3::text[]) AS w (tenant, sku, key)
+		JOIN pdfledger.reservations h USING (tenant, sku, key)`, wanted.tenants, skus, keys), holdFields, keepHold)
+}
+
+func (s *session) loadLapses(batch *pgx.Batch) {
+	wanted := gather(s, func(w *Work) ([]ledger.LapseQuery, *ledger.Found[ledger.LapseQuery, ledger.Lapse]) {
+		return w.Needs.Lapses, &w.rows.Lapses
+	})
+	var pools, skus []string
+	var from, until []instant
+	for _, q := range wanted.values {
+		pools, skus = append(pools, q.Pool), append(skus, q.SKU)
+		from, until = append(from, instant(q.From)), append(until, instant(q.Until))
+	}
+	eachRow(queueRows(batch, `
+		SELECT w.position - 1,
+			(SELECT coalesce(sum(quantity), 0)::bigint FROM pdfledger.expiries e
+				WHERE e.owner = o.owner AND e.sku = w.sku AND e.expires_at BETWEEN w.since AND w.until),
+			(SELECT expires_at FROM pdfledger.expiries e
+				WHERE e.owner = o.owner AND e.sku = w.sku AND e.expires_at > w.until ORDER BY expires_at LIMIT 1)
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[], $5::timestamptz[]) WITH ORDINALITY
+				AS w (tenant, pool, sku, since, until, position),
+			LATERAL (SELECT pdfledger.stock_owner(w.tenant, nullif(w.pool, '')) AS owner) o`,
+		wanted.tenants, pools, skus, from, until), func(row pgx.Row) error {
+		var i int
+		var lapse ledger.Lapse
+		err := row.Scan(&i, &lapse.Quantity, (*instant)(&lapse.Next))
+		s.byTenant[wanted.tenants[i]].rows.Lapses.Put(wanted.values[i], &lapse)
+		return err
+	})
+}
+
+// Holds returns a page of holds by creation, with their status as of now.
+func (s *Store) Holds(ctx context.Context, tenant string, now ledger.Time, filter ledger.HoldFilter, span ledger.Span[int64]) (ledger.Page[ledger.Hold, int64], error) {
+	stored := []ledger.HoldStatus{filter.Status}
+	switch filter.Status {
+	case "":
+		stored = ledger.HoldStatuses
+	case ledger.HoldExpired:
+		stored = append(stored, ledger.HoldActive)
+	default:
+	}
+	// Two texts rather than one with an OR, so that each has its own index.
+	ofSKU := `$7 = ''`
+	if filter.SKU != "" {
+		ofSKU = `r.sku = $7`
+	}
+	var holds []ledger.Hold
+	err := s.query(ctx, tenant, func(batch *pgx.Batch) {
+		// Rows stay active long after they expire. A live hold is no older than the longest hold, which skips those.
+		collect(batch.Queue(`
+			WITH clock AS (
+				SELECT greatest($2, time) AS now, longest_hold_ms * interval '1 ms' AS longest FROM pdfledger.tenants WHERE tenant = $1
+			), start AS MATERIALIZED (
+				SELECT now, greatest($5, CASE WHEN $4 = 'active' THEN pdfledger.sequence_before($1, now - longest) END) AS after FROM clock
+			)
+			SELECT `+holdColumns+` FROM start, unnest($3::text[]) AS wanted (status), LATERAL (
+				SELECT r.reservation_id, r.sku, r.quantity, judged.status, r.expires_at, r.order_id, r.pool, r.key, r.created_sequence
+				FROM pdfledger.reservations r, LATERAL (SELECT CASE
+					WHEN r.status <> 'active' THEN r.status
+					WHEN r.expires_at <= start.now THEN 'expired'
+					WHEN r.pool IS NULL THEN 'active'
+					WHEN r.expires_at <= (SELECT time FROM pdfledger.pool_stock WHERE pool = r.pool AND sku = r.sku) THEN 'expired'
+					ELSE 'active' END AS status) judged
+				WHERE r.tenant = $1 AND `+ofSKU+` AND r.status = wanted.status::pdfledger.hold_status AND r.created_sequence > start.after
+					AND ($4 = '' OR judged.status::text = $4)
+				ORDER BY r.created_sequence LIMIT $6
+			) h ORDER BY h.created_sequence LIMIT $6`,
+			tenant, instant(now), stored, string(filter.Status), span.After, span.Limit+1, filter.SKU), &holds, holdFields)
+	})
+	return paginate(holds, span.Limit, func(h ledger.Hold) int64 { return h.CreatedSequence }), err
+}

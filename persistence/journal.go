@@ -1,0 +1,103 @@
+package persistence
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"pdfledger/internal/ledger"
+)
+
+type recordRows struct {
+	tenant, key, requestID, method, path          []string
+	sequence, ifMatch, previous, status, checksum []int64
+	time                                          []instant
+	hash, request, response                       [][]byte
+}
+
+func (r *recordRows) add(tenant string, record *ledger.Record) {
+	r.tenant = append(r.tenant, tenant)
+	r.sequence = append(r.sequence, record.Sequence)
+	r.time = append(r.time, instant(record.Time))
+	r.key = append(r.key, record.Key)
+	r.requestID = append(r.requestID, record.RequestID)
+	r.method = append(r.method, record.Method)
+	r.path = append(r.path, record.Path)
+	r.ifMatch = append(r.ifMatch, record.IfMatch)
+	r.request = append(r.request, record.Request)
+	r.status = append(r.status, int64(record.Status))
+	r.response = append(r.response, record.Response)
+	r.hash = append(r.hash, record.Hash[:])
+	r.previous = append(r.previous, record.Previous)
+	r.checksum = append(r.checksum, int64(record.Checksum))
+}
+
+func (r *recordRows) insert(batch *pgx.Batch) {
+	queueRows(batch, `
+		INSERT INTO pdfledger.journal
+			(tenant, sequence, time, key, request_id, method, path, if_match, request, status, response, hash, previous, checksum)
+		SELECT tenant, sequence, time, key, request_id, method, path, nullif(if_match, 0), request, status, response, hash, nullif(previous, 0), checksum
+		FROM unnest($1::text[], $2::bigint[], $3::timestamptz[], $4::text[], $5::text[], $6::text[], $7::text[],
+				$8::bigint[], $9::text[], $10::smallint[], $11::text[], $12::bytea[], $13::bigint[], $14::integer[])
+			AS w (tenant, sequence, time, key, request_id, method, path, if_match, request, status, response, hash, previous, checksum)
+		WHERE `+passedFence,
+		r.tenant, r.sequence, r.time, r.key, r.requestID, r.method, r.path,
+		r.ifMatch, r.request, r.status, r.response, r.hash, r.previous, r.checksum)
+}
+
+func (s *session) loadKeys(batch *pgx.Batch) {
+	var keys pairs[string]
+	for _, work := range s.works {
+		keys.add(work.Tenant, work.Keys)
+	}
+	query := queueRows(batch, `
+		SELECT j.tenant, `+recordColumns+` FROM unnest($1::text[], $2::text[]) AS w (tenant, key)
+		JOIN pdfledger.journal j USING (tenant, key)`, keys.tenants, keys.values)
+	eachOwned(s, query, recordFields, func(work *Work, record *ledger.Record) { work.rows.Keys.Put(record.Key, record) })
+}
+
+func (s *session) loadSequences(batch *pgx.Batch) {
+	wanted := gather(s, func(w *Work) ([]int64, *ledger.Found[int64, ledger.Record]) {
+		return w.Needs.Sequences, &w.rows.Sequences
+	})
+	query := queueRows(batch, `
+		SELECT j.tenant, `+recordColumns+` FROM unnest($1::text[], $2::bigint[]) AS w (tenant, sequence)
+		JOIN pdfledger.journal j USING (tenant, sequence)`, wanted.tenants, wanted.values)
+	eachOwned(s, query, recordFields, func(work *Work, record *ledger.Record) { work.rows.Sequences.Put(record.Sequence, record) })
+}
+
+// Journal returns the records after a sequence, and the tenant's own sequence in the same view.
+func (s *Store) Journal(ctx context.Context, tenant string, span ledger.Span[int64]) (records []ledger.Record, sequence int64, err error) {
+	err = s.query(ctx, tenant, func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`SELECT sequence FROM pdfledger.tenants WHERE tenant = $1`, tenant), func(row pgx.Row) error { return row.Scan(&sequence) })
+		collect(batch.Queue(`
+			SELECT `+recordColumns+` FROM pdfledger.journal j
+			WHERE j.tenant = $1 AND j.sequence > $2 ORDER BY j.sequence LIMIT $3`, tenant, span.After, span.Limit), &records, recordFields)
+	})
+	return records, sequence, err
+}
+
+// History returns a page of one order's records. It follows their links back from the order's row.
+func (s *Store) History(ctx context.Context, tenant string, order uuid.UUID, span ledger.Span[int64]) (ledger.Page[ledger.Record, int64], error) {
+	var records []ledger.Record
+	exists := false
+	err := s.query(ctx, tenant, func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`SELECT true FROM pdfledger.orders WHERE tenant = $1 AND order_id = $2`, tenant, order),
+			func(row pgx.Row) error { return row.Scan(&exists) })
+		collect(batch.Queue(`
+			WITH RECURSIVE chain (sequence) AS (
+				SELECT sequence FROM pdfledger.orders WHERE tenant = $1 AND order_id = $2
+				UNION ALL
+				SELECT (SELECT previous FROM pdfledger.journal j WHERE j.tenant = $1 AND j.sequence = c.sequence AND j.previous < j.sequence)
+				FROM chain c WHERE c.sequence > $3
+			)
+			SELECT `+recordColumns+` FROM pdfledger.journal j
+			WHERE j.tenant = $1 AND j.sequence = ANY (ARRAY(SELECT sequence FROM chain WHERE sequence > $3 ORDER BY sequence LIMIT $4))
+			ORDER BY j.sequence`, tenant, order, span.After, span.Limit+1), &records, recordFields)
+	})
+	if err == nil && !exists {
+		err = ledger.NotFound("order", order.String())
+	}
+	return paginate(records, span.Limit, func(r ledger.Record) int64 { return r.Sequence }), err
+}

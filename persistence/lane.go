@@ -1,0 +1,148 @@
+package persistence
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"pdfledger/internal/ledger"
+	"pdfledger/internal/metrics"
+)
+
+const (
+	// maxGroupTenants keeps a group's advisory locks well within PostgreSQL's lock table.
+	maxGroupTenants = 256
+	// maxGroupCommands keeps a group small enough to be sent in one write.
+	maxGroupCommands = 1024
+
+	// One transaction at a time makes the largest groups. A second starts only when the first is full or slow.
+	laneWorkers = 3
+	slowGroup   = 15 * time.Millisecond
+)
+
+var errClosed = fmt.Errorf("%w: the server is stopping", ErrUnavailable)
+
+// A ticket is what a lane needs of the work that rides in it.
+type ticket struct {
+	tenant   string
+	commands int
+	err      error // set by the group's transaction for a tenant that dropped out
+	done     chan struct{}
+}
+
+func (t *ticket) stub() *ticket { return t }
+
+// A lane merges the work of many tenants into shared transactions. It has no timer to wait for:
+// whatever gathered during one transaction makes up the next.
+type lane[T interface{ stub() *ticket }] struct {
+	run     func(group []T) error
+	sizes   prometheus.Observer
+	seconds prometheus.Observer
+	workers sync.WaitGroup
+	turn    sync.Mutex // held by the worker that takes the next group
+
+	mu      sync.Mutex
+	arrived sync.Cond
+	queue   []T // at most one for each live actor
+	stopped bool
+}
+
+func startLane[T interface{ stub() *ticket }](name string, measured *metrics.Set, run func([]T) error) *lane[T] {
+	l := &lane[T]{run: run, sizes: measured.GroupTenants.WithLabelValues(name), seconds: measured.CommitSeconds.WithLabelValues(name)}
+	l.arrived.L = &l.mu
+	l.workers.Add(laneWorkers)
+	for range laneWorkers {
+		go l.work()
+	}
+	return l
+}
+
+// ride returns once the work's transaction has ended.
+func (l *lane[T]) ride(work T, tenant string, commands int) error {
+	t := work.stub()
+	*t = ticket{tenant: tenant, commands: commands, done: make(chan struct{})}
+	l.mu.Lock()
+	if l.stopped {
+		l.mu.Unlock()
+		return errClosed
+	}
+	l.queue = append(l.queue, work)
+	l.mu.Unlock()
+	l.arrived.Signal()
+	<-t.done
+	return t.err
+}
+
+func (l *lane[T]) stop() {
+	l.mu.Lock()
+	l.stopped = true
+	l.mu.Unlock()
+	l.arrived.Broadcast()
+	l.workers.Wait()
+}
+
+func (l *lane[T]) work() {
+	defer l.workers.Done()
+	l.turn.Lock()
+	for {
+		group, more := l.take()
+		if len(group) == 0 {
+			l.turn.Unlock()
+			return
+		}
+		patience := slowGroup
+		if more {
+			patience = 0
+		}
+		handOver := time.AfterFunc(patience, l.turn.Unlock)
+		l.serve(group)
+		if !handOver.Stop() {
+			l.turn.Lock()
+		}
+	}
+}
+
+// take waits for a group. It is empty only once the lane has stopped.
+func (l *lane[T]) take() (group []T, more bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for len(l.queue) == 0 && !l.stopped {
+		l.arrived.Wait()
+	}
+	// A stopping actor and its successor must not share a transaction: its locks would admit both.
+	taken := make(map[string]bool, min(len(l.queue), maxGroupTenants))
+	size, commands := 0, 0
+	for size < min(len(l.queue), maxGroupTenants) && commands < maxGroupCommands {
+		next := l.queue[size].stub()
+		if taken[next.tenant] {
+			break
+		}
+		taken[next.tenant] = true
+		commands += next.commands
+		size++
+	}
+	group, l.queue = l.queue[:size:size], append([]T(nil), l.queue[size:]...)
+	return group, len(l.queue) > 0
+}
+
+func (l *lane[T]) serve(group []T) {
+	start := time.Now()
+	err := l.runGuarded(group)
+	l.seconds.Observe(time.Since(start).Seconds())
+	l.sizes.Observe(float64(len(group)))
+	for _, work := range group {
+		t := work.stub()
+		if err != nil {
+			t.err = err
+		}
+		close(t.done)
+	}
+}
+
+// runGuarded turns a panic into the group's error. Its tenants then run alone, and only the guilty one fails.
+func (l *lane[T]) runGuarded(group []T) (err error) {
+	defer ledger.CatchPanic(&err)
+	return l.run(group)
+}

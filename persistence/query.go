@@ -1,0 +1,68 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/semaphore"
+
+	"pdfledger/internal/ledger"
+)
+
+const (
+	// maxQueries bounds the connections that lists, feeds and reports can take from commands.
+	maxQueries = 8
+	// One tenant gets only some of those. Tenants share stripes, so that inventing them costs no memory.
+	maxQueriesPerStripe = 3
+	queryStripes        = 256
+	maxQueryWait        = 5 * time.Second
+
+	anySequence = `9223372036854775807`
+)
+
+type queryLimiter struct {
+	seed    maphash.Seed
+	stripes [queryStripes]*semaphore.Weighted
+	all     *semaphore.Weighted
+}
+
+func newQueryLimiter() *queryLimiter {
+	l := &queryLimiter{seed: maphash.MakeSeed(), all: semaphore.NewWeighted(maxQueries)}
+	for i := range l.stripes {
+		l.stripes[i] = semaphore.NewWeighted(maxQueriesPerStripe)
+	}
+	return l
+}
+
+func (l *queryLimiter) do(ctx context.Context, tenant string, run func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, maxQueryWait)
+	defer cancel()
+	for _, slots := range []*semaphore.Weighted{l.stripes[maphash.String(l.seed, tenant)%queryStripes], l.all} {
+		if err := slots.Acquire(ctx, 1); err != nil {
+			return fmt.Errorf("%w: no connection came free for a query: %w", ErrUnavailable, err)
+		}
+		defer slots.Release(1)
+	}
+	return run()
+}
+
+// query reads the database directly, not through a tenant's actor: one snapshot, one round trip.
+func (s *Store) query(ctx context.Context, tenant string, queue func(*pgx.Batch)) error {
+	batch := begin(repeatableRead)
+	queue(batch)
+	return s.queries.do(ctx, tenant, func() error { return s.sendOnce(ctx, batch) })
+}
+
+// paginate takes up to one item more than the limit, which shows that there is a next page.
+func paginate[T, Position any](items []T, limit int, position func(T) Position) ledger.Page[T, Position] {
+	if len(items) <= limit {
+		return ledger.Page[T, Position]{Items: items}
+	}
+	next := position(items[limit-1])
+	return ledger.Page[T, Position]{Items: items[:limit], Next: &next}
+}
+
+func oneField[T any](value *T) []any { return []any{value} }
