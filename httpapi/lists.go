@@ -1,0 +1,70 @@
+package httpapi
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"pdfledger/httpapi/query"
+	"pdfledger/internal/ledger"
+)
+
+// servePage finishes reading the query, then fetches and sends one page.
+func servePage[T, Position any](c *call, q *query.Query, cursor query.Cursor[Position],
+	fetch func(ledger.Span[Position]) (ledger.Page[T, Position], error),
+) error {
+	span := cursor.Span(q)
+	if err := q.Err(); err != nil {
+		return err
+	}
+	page, err := fetch(span)
+	if err != nil {
+		return err
+	}
+	return respondJSON(c, query.List[T]{Data: page.Items, Next: cursor.Next(page.Next)})
+}
+
+func (s *Server) now() ledger.Time { return ledger.TimeOf(s.Clock()) }
+
+func (s *Server) listProducts(c *call) error {
+	return servePage(c, c.query(), query.ByName("products"), func(span ledger.Span[string]) (ledger.Page[ledger.ProductView, string], error) {
+		return s.Store.Products(context.Background(), c.tenant, s.now(), span)
+	})
+}
+
+func (s *Server) listOrders(c *call) error {
+	q := c.query()
+	filter := ledger.OrderFilter{Status: query.Choice(q, "status", ledger.OrderStatuses), ChangedBefore: q.UpperBound("changed_before")}
+	return servePage(c, q, query.BySequence("orders"), func(span ledger.Span[int64]) (ledger.Page[ledger.Order, int64], error) {
+		return s.Store.Orders(context.Background(), c.tenant, filter, span)
+	})
+}
+
+func (s *Server) listHolds(c *call) error {
+	q := c.query()
+	filter := ledger.HoldFilter{SKU: q.Text("sku", ledger.SKUFormat), Status: query.Choice(q, "status", ledger.HoldStatuses)}
+	return servePage(c, q, query.BySequence("reservations"), func(span ledger.Span[int64]) (ledger.Page[ledger.Hold, int64], error) {
+		return s.Store.Holds(context.Background(), c.tenant, s.now(), filter, span)
+	})
+}
+
+func (s *Server) listReports(c *call) error {
+	return servePage(c, c.query(), query.BySequence("reports"), func(span ledger.Span[int64]) (ledger.Page[jsontext.Value, int64], error) {
+		records, err := s.Store.Reports(context.Background(), c.tenant, span)
+		page := ledger.Page[jsontext.Value, int64]{Next: records.Next}
+		for _, record := range records.Items {
+			page.Items = append(page.Items, record.Response)
+		}
+		return page, err
+	})
+}
+
+func (s *Server) orderHistory(c *call) error {
+	return servePage(c, c.query(), query.BySequence("history"), func(span ledger.Span[int64]) (ledger.Page[ledger.Record, int64], error) {
+		id, ok := ledger.ParseID(c.target)
+		if !ok {
+			return ledger.Page[ledger.Record, int64]{}, ledger.NotFound("order", c.target)
+		}
+		return s.Store.History(context.Background(), c.tenant, id, span)
+	})
+}

@@ -1,0 +1,144 @@
+// Package query reads the query string of a list, strictly, for both ports. It knows nothing of what is listed.
+package query
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pdfledger/internal/ledger"
+)
+
+const defaultLimit = 100
+
+// A Query hands out each parameter once, and remembers the first fault for [Query.Err].
+type Query struct {
+	unread url.Values
+	fault  error
+}
+
+// Parse takes what follows the question mark.
+func Parse(raw string) *Query {
+	values, err := url.ParseQuery(raw)
+	q := &Query{unread: values}
+	if err != nil {
+		q.fault = ledger.Refuse(ledger.CodeInvalid, "the query string is malformed: %v", err)
+	}
+	return q
+}
+
+// Err returns the first fault. A parameter that nobody asked for is one.
+func (q *Query) Err() error {
+	if len(q.unread) > 0 && q.fault == nil {
+		return ledger.Refuse(ledger.CodeInvalid, "the query has an unknown parameter %.64q", slices.Min(slices.Collect(maps.Keys(q.unread))))
+	}
+	return q.fault
+}
+
+// read has parse take a parameter, if it is there. rule completes "name must be ...".
+func (q *Query) read(name, rule string, parse func(text string) (ok bool)) {
+	texts, present := q.unread[name]
+	delete(q.unread, name)
+	switch {
+	case !present || q.fault != nil:
+	case len(texts) > 1:
+		q.fault = ledger.Refuse(ledger.CodeInvalid, "%s must be given once", name)
+	case !parse(texts[0]):
+		q.fault = ledger.Refuse(ledger.CodeInvalid, "%s must be %s", name, rule)
+	}
+}
+
+// Integer reads a number from least to most.
+func (q *Query) Integer(name string, least, most, absent int64) int64 {
+	n := absent
+	q.read(name, fmt.Sprintf("an integer from %d to %d", least, most), func(text string) bool {
+		var err error
+		n, err = strconv.ParseInt(text, 10, 64)
+		return err == nil && n >= least && n <= most
+	})
+	return n
+}
+
+// Limit reads a page's size.
+func (q *Query) Limit() int { return int(q.Integer("limit", 1, ledger.MaxPageSize, defaultLimit)) }
+
+// Text reads a text of some format.
+func (q *Query) Text(name string, format ledger.Format) (value string) {
+	q.read(name, format.Rule, func(text string) bool {
+		value = text
+		return format.Accepts(text)
+	})
+	return value
+}
+
+// Choice reads one of some names.
+func Choice[T ~string](q *Query, name string, choices []T) (value T) {
+	q.read(name, fmt.Sprintf("one of %v", choices), func(text string) bool {
+		value = T(text)
+		return slices.Contains(choices, value)
+	})
+	return value
+}
+
+// UpperBound reads a time that others must be before, and so rounds it up to the millisecond.
+func (q *Query) UpperBound(name string) (bound *ledger.Time) {
+	q.read(name, "an RFC 3339 time, such as 2027-01-02T10:00:00Z", func(text string) bool {
+		// The plus of an offset arrives as a space unless it was escaped.
+		parsed, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
+		rounded := ledger.TimeOf(parsed.Add(time.Millisecond - time.Nanosecond))
+		bound = &rounded
+		return err == nil
+	})
+	return bound
+}
+
+// A Cursor is the opaque form of positions in one list. It names the list, so that no other accepts it.
+type Cursor[Position any] struct {
+	list  string
+	parse func(string) (Position, bool)
+}
+
+// BySequence is the cursor of a list in order of creation.
+func BySequence(list string) Cursor[int64] {
+	return Cursor[int64]{list, func(text string) (int64, bool) {
+		sequence, err := strconv.ParseInt(text, 10, 64)
+		return sequence, err == nil && sequence > 0
+	}}
+}
+
+// ByName is the cursor of a list in order of SKU or name.
+func ByName(list string) Cursor[string] {
+	return Cursor[string]{list, func(text string) (string, bool) { return text, ledger.NameFormat.Accepts(text) }}
+}
+
+// Span reads after and limit.
+func (c Cursor[Position]) Span(q *Query) ledger.Span[Position] {
+	span := ledger.Span[Position]{Limit: q.Limit()}
+	q.read("after", `the "next" of an earlier page of this list`, func(text string) (ok bool) {
+		decoded, err := base64.RawURLEncoding.Strict().DecodeString(text)
+		position, ours := strings.CutPrefix(string(decoded), c.list+":")
+		span.After, ok = c.parse(position)
+		return err == nil && ours && ok
+	})
+	return span
+}
+
+// Next returns a page's "next": nil on the last page.
+func (c Cursor[Position]) Next(position *Position) *string {
+	if position == nil {
+		return nil
+	}
+	cursor := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%s:%v", c.list, *position))
+	return &cursor
+}
+
+// A List is the body of a page.
+type List[T any] struct {
+	Data []T     `json:"data"`
+	Next *string `json:"next"`
+}

@@ -1,0 +1,91 @@
+package httpapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"pdfledger/httpapi/problem"
+	"pdfledger/internal/ledger"
+	"pdfledger/persistence"
+)
+
+type route struct {
+	name    string // such as "GET /orders/{id}"
+	method  string
+	pattern ledger.Pattern
+	serve   func(*call) error
+	seconds prometheus.Observer
+}
+
+func (s *Server) addRoutes() {
+	for i := range ledger.Routes {
+		rule := &ledger.Routes[i]
+		s.add(rule.Method, rule.Pattern, forTenant(func(c *call) error { return s.execute(c, rule) }))
+	}
+	s.add("GET", "/products", forTenant(s.listProducts))
+	s.add("GET", "/orders", forTenant(s.listOrders))
+	s.add("GET", "/orders/{id}/history", forTenant(s.orderHistory))
+	s.add("GET", "/reservations", forTenant(s.listHolds))
+	s.add("GET", "/reports", forTenant(s.listReports))
+	s.add("GET", "/journal", forTenant(s.journal))
+	s.add("GET", "/health", health)
+	s.add("GET", "/ready", s.ready)
+	s.unknown = s.newRoute("unknown", func(*call) error { return problem.ErrNoRoute })
+}
+
+func (s *Server) add(method string, pattern ledger.Pattern, serve func(*call) error) {
+	r := s.newRoute(method+" "+string(pattern), serve)
+	r.method, r.pattern = method, pattern
+	s.routes = append(s.routes, r)
+}
+
+func (s *Server) newRoute(name string, serve func(*call) error) route {
+	return route{name: name, serve: serve, seconds: s.Metrics.RequestSeconds.WithLabelValues(name)}
+}
+
+// Routes names every route, as in "GET /orders/{id}".
+func (s *Server) Routes() []string {
+	names := make([]string, len(s.routes))
+	for i, r := range s.routes {
+		names[i] = r.name
+	}
+	return names
+}
+
+func (s *Server) match(c *call) *route {
+	method, path := c.Method(), string(c.URI().PathOriginal())
+	for i := range s.routes {
+		if r := &s.routes[i]; r.method == string(method) {
+			if target, ok := r.pattern.Match(path); ok {
+				c.target = target
+				return r
+			}
+		}
+	}
+	return &s.unknown
+}
+
+func (r *route) run(c *call) (err error) {
+	defer ledger.CatchPanic(&err)
+	c.noteRequestID()
+	return r.serve(c)
+}
+
+func health(c *call) error {
+	respond(c.RequestCtx, http.StatusOK, []byte(`{"status":"ok"}`))
+	return nil
+}
+
+func (s *Server) ready(c *call) error {
+	if s.stopping.Err() != nil {
+		return fmt.Errorf("%w: the server is stopping", persistence.ErrUnavailable)
+	}
+	if err := s.Store.Ready(context.Background()); err != nil {
+		return err
+	}
+	respond(c.RequestCtx, http.StatusOK, []byte(`{"status":"ready"}`))
+	return nil
+}

@@ -1,0 +1,142 @@
+// Package httpapi serves the tenant API: routes, headers and limits on connections.
+// It knows nothing of SQL, and leaves every rule to the ledger.
+//
+// It runs on fasthttp, because a batched command costs less than net/http spends on its request.
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"pdfledger/actors"
+	"pdfledger/httpapi/problem"
+	"pdfledger/internal/ledger"
+	"pdfledger/internal/metrics"
+	"pdfledger/persistence"
+)
+
+const (
+	maxConnections = 16_384
+	maxHeaderBytes = 16 << 10
+	writeTimeout   = 30 * time.Second
+	// idleTimeout outlasts that of common proxies, so that it is they who close a quiet connection.
+	idleTimeout = 11 * time.Minute
+
+	// DefaultReadTimeout is how long a client has to send a whole request.
+	DefaultReadTimeout = 10 * time.Second
+)
+
+// Options are what the API stands on.
+type Options struct {
+	Engine      *actors.Engine
+	Store       *persistence.Store
+	Metrics     *metrics.Set
+	Logger      *slog.Logger
+	Clock       func() time.Time
+	ReadTimeout time.Duration
+}
+
+// A Server is the tenant API.
+type Server struct {
+	Options
+	http      *fasthttp.Server
+	routes    []route
+	unknown   route
+	stopping  context.Context // ends when shutdown begins
+	beginStop context.CancelFunc
+}
+
+// New returns a server that is not listening yet.
+func New(options Options) *Server {
+	s := &Server{Options: options}
+	s.stopping, s.beginStop = context.WithCancel(context.Background())
+	s.addRoutes()
+	s.http = &fasthttp.Server{
+		Handler:        s.handle,
+		ErrorHandler:   s.handleUnreadable,
+		Logger:         slog.NewLogLogger(options.Logger.Handler(), slog.LevelDebug),
+		Concurrency:    maxConnections,
+		ReadBufferSize: maxHeaderBytes,
+		ReadTimeout:    options.ReadTimeout,
+		WriteTimeout:   writeTimeout,
+		IdleTimeout:    idleTimeout,
+		// Bodies are streamed so that one over the limit still gets its answer in the order of checks.
+		StreamRequestBody:            true,
+		MaxRequestBodySize:           ledger.MaxBodyBytes,
+		DisablePreParseMultipartForm: true,
+		NoDefaultServerHeader:        true,
+		SecureErrorLogMessage:        true,
+		CloseOnShutdown:              true,
+	}
+	return s
+}
+
+// Serve answers requests until Shutdown.
+func (s *Server) Serve(listener net.Listener) error { return s.http.Serve(listener) }
+
+// Shutdown fails /ready, ends waiting feeds, and waits for requests in flight until ctx ends.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.beginStop()
+	return s.http.ShutdownWithContext(ctx)
+}
+
+func (s *Server) handle(ctx *fasthttp.RequestCtx) {
+	start := time.Now()
+	c := &call{RequestCtx: ctx}
+	c.readBody()
+	route := s.match(c)
+	err := route.run(c)
+	if err != nil {
+		fail(ctx, err)
+	}
+	if c.requestID != "" {
+		ctx.Response.Header.Set(headerRequestID, c.requestID)
+	}
+	status, elapsed := ctx.Response.StatusCode(), time.Since(start)
+	s.Metrics.Requests.WithLabelValues(route.name, strconv.Itoa(status)).Inc()
+	route.seconds.Observe(elapsed.Seconds())
+
+	level := slog.LevelDebug
+	if status >= http.StatusInternalServerError {
+		level = slog.LevelError
+	}
+	if s.Logger.Enabled(context.Background(), level) {
+		s.Logger.Log(context.Background(), level, "request", "route", route.name, "target", c.target, "tenant", c.tenant,
+			"request_id", c.requestID, "status", status, "duration", elapsed, "cause", err)
+	}
+}
+
+// handleUnreadable answers what could not be read as HTTP, in the same shape as any other error.
+func (s *Server) handleUnreadable(ctx *fasthttp.RequestCtx, err error) {
+	var tooLong *fasthttp.ErrSmallBuffer
+	var network net.Error
+	message := "the request is not valid HTTP: check its first line, and its headers for control characters"
+	switch {
+	case errors.As(err, &tooLong):
+		message = "the request's line and headers must fit in " + strconv.Itoa(maxHeaderBytes>>10) + " KiB"
+	case errors.As(err, &network) && network.Timeout():
+		message = "the request must arrive within " + s.ReadTimeout.String()
+	}
+	fail(ctx, &ledger.Refusal{Code: ledger.CodeInvalid, Message: message})
+	s.Metrics.Requests.WithLabelValues(s.unknown.name, strconv.Itoa(ctx.Response.StatusCode())).Inc()
+}
+
+func fail(ctx *fasthttp.RequestCtx, err error) {
+	status, body := problem.Describe(err, ctx.Response.Header.Set)
+	respond(ctx, status, body)
+}
+
+func respond(ctx *fasthttp.RequestCtx, status int, body []byte) {
+	ctx.SetStatusCode(status)
+	ctx.SetContentType("application/json")
+	// The tenant is in a header, which a shared cache would not take into account.
+	ctx.Response.Header.Set("Cache-Control", "no-store")
+	ctx.Response.SetBodyRaw(body)
+}
