@@ -127,7 +127,8 @@ linters:
         test-only:
           files: ["!**/internal/testdb/**", "!$test"]
           deny:
-            - { pkg: pdfledger/internal/testdb, desc: it is for tests }
+            - { pkg: pdfledger/internal/testdb, desc: &tests it is for tests }
+            - { pkg: pdfledger/internal/testserver, desc: *tests }
     exhaustive:
       default-signifies-exhaustive: true
     # Applies to internal/ledger alone: see the exclusions.
