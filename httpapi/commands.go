@@ -16,7 +16,11 @@ func (s *Server) execute(c *call, rule *ledger.Route) error {
 		return err
 	}
 	request.Key, request.RequestID, request.IfMatch = c.key, c.requestID, c.ifMatch
-	reply, err := s.Engine.Execute(c.tenant, request)
+	execute := s.Engine.Execute
+	if _, isReport := request.ReportPeriod(); isReport {
+		execute = s.Reports.Create
+	}
+	reply, err := execute(c.tenant, request)
 	if err != nil {
 		return err
 	}

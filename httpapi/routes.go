@@ -30,6 +30,7 @@ func (s *Server) addRoutes() {
 	s.add("GET", "/orders/{id}/history", forTenant(s.orderHistory))
 	s.add("GET", "/reservations", forTenant(s.listHolds))
 	s.add("GET", "/reports", forTenant(s.listReports))
+	s.addReportRoutes()
 	s.add("GET", "/journal", forTenant(s.journal))
 	s.add("GET", "/health", health)
 	s.add("GET", "/ready", s.ready)

@@ -20,6 +20,7 @@ import (
 	"pdfledger/internal/ledger"
 	"pdfledger/internal/metrics"
 	"pdfledger/persistence"
+	"pdfledger/reports"
 )
 
 const (
@@ -36,6 +37,7 @@ const (
 // Options are what the API stands on.
 type Options struct {
 	Engine      *actors.Engine
+	Reports     *reports.Office
 	Store       *persistence.Store
 	Metrics     *metrics.Set
 	Logger      *slog.Logger

@@ -31,6 +31,16 @@ type Filing struct {
 
 	// Response renders the report's JSON once its command has a sequence.
 	Response func(sequence int64) []byte
+
+	// These are stored with the report, and mean nothing to the rules.
+	Manifest []byte
+	Files    []ReportFile
+}
+
+// A ReportFile is a download that cannot be written again from the journal.
+type ReportFile struct {
+	Name    string
+	Content []byte
 }
 
 // A FiledReport is a filing that commits with a batch.

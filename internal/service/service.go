@@ -20,6 +20,8 @@ import (
 	"pdfledger/internal/config"
 	"pdfledger/internal/metrics"
 	"pdfledger/persistence"
+	"pdfledger/reports"
+	"pdfledger/reports/statement"
 )
 
 const (
@@ -55,6 +57,10 @@ func Open(options Options) (*Service, error) {
 	if options.Clock == nil {
 		options.Clock = time.Now
 	}
+	fonts, err := statement.LoadFonts(options.ReportFont)
+	if err != nil {
+		return nil, err
+	}
 	measured := metrics.New()
 	store, err := persistence.Open(options.DatabaseURL, measured)
 	if err != nil {
@@ -67,11 +73,12 @@ func Open(options Options) (*Service, error) {
 	}
 	s.engine = actors.Start(actors.Options{
 		Store: store, Metrics: measured, Clock: options.Clock, HoldTTL: options.HoldTTL, IdleTimeout: options.ActorIdle,
-		CheckPrintable: func(string) error { return nil }, Limits: cmp.Or(options.Limits, actors.DefaultLimits),
+		CheckPrintable: fonts.CheckPrintable, Limits: cmp.Or(options.Limits, actors.DefaultLimits),
 	})
 	readTimeout := cmp.Or(options.ReadTimeout, httpapi.DefaultReadTimeout)
 	s.API = httpapi.New(httpapi.Options{
 		Engine: s.engine, Store: store, Metrics: measured, Logger: options.Logger, Clock: options.Clock, ReadTimeout: readTimeout,
+		Reports: reports.New(reports.Options{Engine: s.engine, Store: store, Fonts: fonts, Clock: options.Clock}),
 	})
 	s.operator = &http.Server{
 		Handler: ops.New(ops.Options{

@@ -186,9 +186,24 @@ CREATE TABLE pdfledger.reports (
     tenant    text COLLATE "C" NOT NULL,
     report_id uuid   NOT NULL,
     sequence  bigint NOT NULL,
-    PRIMARY KEY (tenant, report_id),
-    UNIQUE (tenant, sequence)
+    manifest  json   NOT NULL, -- the period's sequences, the zone's offsets, and the files' sizes and hashes
+    PRIMARY KEY (tenant, report_id)
 );
+
+CREATE UNIQUE INDEX reports_by_sequence ON pdfledger.reports (tenant, sequence) WHERE sequence IS NOT NULL;
+
+-- A report's PDF and products.csv, in parts, so that a download never holds a whole file.
+CREATE TABLE pdfledger.report_files (
+    tenant    text COLLATE "C" NOT NULL,
+    report_id uuid   NOT NULL,
+    name      text COLLATE "C" NOT NULL,
+    start     bigint NOT NULL, -- where in the file this part begins
+    content   bytea  NOT NULL,
+    PRIMARY KEY (tenant, report_id, name, start)
+);
+
+-- The tenant's commands wait while the parts are written, so they are not compressed.
+ALTER TABLE pdfledger.report_files ALTER content SET STORAGE EXTERNAL;
 
 CREATE FUNCTION pdfledger.refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -198,6 +213,7 @@ END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON pdfledger.journal EXECUTE FUNCTION pdfledger.refuse_change();
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON pdfledger.pool_movements EXECUTE FUNCTION pdfledger.refuse_change();
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON pdfledger.reports EXECUTE FUNCTION pdfledger.refuse_change();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON pdfledger.report_files EXECUTE FUNCTION pdfledger.refuse_change();
 
 -- Long orders get compressed, and the default method would take longer than all the rest of their command.
 DO $$ BEGIN

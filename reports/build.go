@@ -1,0 +1,166 @@
+package reports
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+
+	"pdfledger/internal/ledger"
+	"pdfledger/persistence"
+	"pdfledger/reports/export"
+	"pdfledger/reports/statement"
+	"pdfledger/reports/tally"
+)
+
+// maxProducts bounds the stock list, which is read in one view and committed in one transaction.
+const maxProducts = 500_000
+
+// A manifest is what a report's downloads need besides its JSON. It is stored with
+// the report, so its JSON form may gain fields but never change one.
+type manifest struct {
+	Commands    persistence.Stretch `json:"commands"`
+	Entries     int64               `json:"entries"`
+	Format      export.Format       `json:"format"`
+	PDF         StoredFile          `json:"pdf"`
+	ProductsCSV StoredFile          `json:"products_csv"`
+}
+
+// A snapshot is a tenant after one command. The journal up to there never changes,
+// so it is as much a part of that view as the stock, though it is read later.
+type snapshot struct {
+	report   tally.Report // without its totals
+	zone     *time.Location
+	end      ledger.Time // the first instant after the period
+	commands persistence.Stretch
+	products []ledger.ProductView
+}
+
+func (o *Office) snapshot(ctx context.Context, tenant string, requested ledger.Period) (*snapshot, error) {
+	period, err := tally.PeriodOf(requested)
+	if err != nil {
+		return nil, err
+	}
+	now := ledger.TimeOf(o.Clock())
+	head, products, err := o.Store.Inventory(ctx, tenant, now, maxProducts+1)
+	if err != nil {
+		return nil, err
+	}
+	if len(products) > maxProducts {
+		return nil, ledger.Refuse(ledger.CodeUnprocessable, "a report can list at most %d products, and this tenant has more", maxProducts)
+	}
+	settings := head.Settings.OrDefault(tenant)
+	zone, err := time.LoadLocation(settings.Timezone)
+	if err != nil {
+		return nil, fmt.Errorf("the tenant's time zone: %w", err)
+	}
+	start, end := period.Bounds(zone)
+	commands, err := o.Store.StretchOf(ctx, tenant, head, start, end)
+	now = max(now, head.Time)
+	return &snapshot{zone: zone, end: end, commands: commands, products: products, report: tally.Report{
+		ID: uuid.Must(uuid.NewV7()), AsOfSequence: head.Sequence, JournalHash: head.Hash, CreatedAt: now,
+		Period: period, PeriodComplete: now >= end, Settings: settings,
+	}}, err
+}
+
+// build makes a report from one snapshot and one pass over its entries.
+func (o *Office) build(ctx context.Context, tenant string, period ledger.Period) (*ledger.Filing, error) {
+	view, err := o.snapshot(ctx, tenant, period)
+	if err != nil {
+		return nil, err
+	}
+	report := view.report
+	decimals, _ := ledger.CurrencyDecimals(report.Settings.Currency)
+	content, sums := &statement.Content{Report: &report, Zone: view.zone, Decimals: decimals}, tally.New(view.zone)
+	pages := tradePages{o.Store, tenant, view.commands}
+	err = pages.eachEntry(ctx, func(entry *ledger.Entry) {
+		sums.Add(entry)
+		content.AddEntry(entry)
+	})
+	if err != nil {
+		return nil, err
+	}
+	report.Totals, content.Days, content.Hours = sums.Totals(), sums.Days(), sums.Hours()
+
+	productsCSV := []byte(export.ProductsHeader)
+	for _, stock := range view.products {
+		product := tally.Product{SKU: stock.SKU, Trade: sums.Trade(stock.SKU), OnHand: stock.OnHand, Reserved: stock.Reserved}
+		productsCSV = export.AppendProduct(productsCSV, &product)
+		content.AddProduct(&product)
+	}
+	pdf, err := statement.Render(ctx, o.Fonts, content)
+	if err != nil {
+		return nil, err
+	}
+
+	contents := manifest{
+		Commands: view.commands, Entries: sums.Entries(),
+		Format: export.Format{Currency: report.Settings.Currency, Decimals: decimals, Offsets: sums.Offsets()},
+		PDF:    describe(PDF, pdf), ProductsCSV: describe(ProductsCSV, productsCSV),
+	}
+	report.PDFHash = contents.PDF.Hash
+	filing := &ledger.Filing{
+		ID: report.ID, AsOfSequence: report.AsOfSequence, JournalHash: report.JournalHash, Timezone: report.Settings.Timezone,
+		Files: []ledger.ReportFile{{Name: PDF, Content: pdf}, {Name: ProductsCSV, Content: productsCSV}},
+		Response: func(sequence int64) []byte {
+			filed := report
+			filed.Sequence = sequence
+			return encode(filed)
+		},
+		Manifest: encode(contents),
+	}
+	if report.PeriodComplete {
+		filing.ClosedAt = view.end
+	}
+	return filing, nil
+}
+
+func describe(name string, content []byte) StoredFile {
+	return StoredFile{Name: name, Size: int64(len(content)), Hash: sha256.Sum256(content)}
+}
+
+func encode[T tally.Report | manifest](value T) []byte {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Errorf("reports: encode %T: %w", value, err)) // its texts were validated on their way in
+	}
+	return encoded
+}
+
+// tradePages reads the payments and refunds of a stretch, holding no connection between pages.
+type tradePages struct {
+	store  *persistence.Store
+	tenant string
+	rest   persistence.Stretch
+}
+
+// next visits the entries of each command of the next page.
+func (p *tradePages) next(ctx context.Context, visit func([]ledger.Entry)) error {
+	records, rest, err := p.store.Trade(ctx, p.tenant, p.rest)
+	if err != nil {
+		return err
+	}
+	p.rest = rest
+	for i := range records {
+		entries, err := records[i].Entries()
+		if err != nil {
+			return err
+		}
+		visit(entries)
+	}
+	return nil
+}
+
+func (p *tradePages) eachEntry(ctx context.Context, visit func(*ledger.Entry)) (err error) {
+	for err == nil && !p.rest.Empty() {
+		err = p.next(ctx, func(entries []ledger.Entry) {
+			for i := range entries {
+				visit(&entries[i])
+			}
+		})
+	}
+	return err
+}
