@@ -144,11 +144,14 @@ func (c *client) flashSale(ctx context.Context) {
 	}
 }
 
-// orderWith orders more or fewer units than were held, and may bring a second hold that does not fit.
+// orderWith orders more or fewer units than were held, and may bring a second hold, old or new,
+// that does not fit.
 func (c *client) orderWith(ctx context.Context, hold knownHold) {
 	order := knownOrder{items: []api.Item{{SKU: hold.call.SKU, Quantity: c.between(1, 4)}}}
 	holds := []string{hold.id}
-	if c.oneIn(2) {
+	if old := c.someHold(); c.oneIn(8) && old.id != hold.id {
+		holds = append(holds, old.id)
+	} else if c.oneIn(2) {
 		if second, held := c.hold(ctx); held {
 			holds = append(holds, second.id)
 			if second.call.SKU != hold.call.SKU && !c.oneIn(5) {
