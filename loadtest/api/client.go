@@ -121,15 +121,20 @@ func (c *Client) Close() {
 	}
 }
 
-// Reach fails, with advice, unless every server answers.
-func (c *Client) Reach() error {
-	for index, server := range c.servers {
-		if err := send(server, Request{Method: fasthttp.MethodGet, Path: "/health"}, &Answer{}); err != nil {
-			return fmt.Errorf("nothing answers at %s; start a server with `make run`, or name one with -url (%w)",
-				c.target.Servers[index], err)
+// Connect is NewClient, but fails at once, with advice, unless every server answers.
+func Connect(target Target) (*Client, error) {
+	client, err := NewClient(target)
+	if err != nil {
+		return nil, err
+	}
+	for index, server := range client.servers {
+		if err := send(server, Get("", "/health"), &Answer{}); err != nil {
+			client.Close()
+			return nil, fmt.Errorf("nothing answers at %s; start a server with `make run`, or name one with -url (%w)",
+				target.Servers[index], err)
 		}
 	}
-	return nil
+	return client, nil
 }
 
 // Send makes one attempt. It reuses the memory of answer.Body.

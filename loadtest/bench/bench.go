@@ -80,14 +80,11 @@ func Run(ctx context.Context, config Config) (Table, error) {
 	config.Name = cmp.Or(config.Name, fmt.Sprintf("bench-%08x", rand.Uint32()))
 	config.Duration = cmp.Or(config.Duration, defaultDuration)
 	config.Target.AttemptTimeout = cmp.Or(config.Target.AttemptTimeout, api.ReportTimeout)
-	client, err := api.NewClient(config.Target)
+	client, err := api.Connect(config.Target)
 	if err != nil {
 		return nil, err
 	}
 	defer client.Close()
-	if err := client.Reach(); err != nil {
-		return nil, err
-	}
 	r := &run{Config: config, client: client}
 	table, err := shape(r, ctx)
 	if err != nil {

@@ -57,14 +57,11 @@ type shop struct {
 
 // Run tells the same story on a fresh tenant each time, and returns a summary for the user.
 func Run(ctx context.Context, config Config) (string, error) {
-	client, err := api.NewClient(config.Target)
+	client, err := api.Connect(config.Target)
 	if err != nil {
 		return "", err
 	}
 	defer client.Close()
-	if err := client.Reach(); err != nil {
-		return "", err
-	}
 	s := &shop{
 		client: client, random: rand.New(rand.NewPCG(1, 1)),
 		tenant: fmt.Sprintf("demo-%s-%04x", time.Now().Format("20060102"), rand.N(1<<16)),

@@ -57,7 +57,7 @@ type arena struct {
 // Run checks histories of each kind in turn, and stops at the first violation.
 func Run(ctx context.Context, config Config) (Result, error) {
 	result := Result{Seed: cmp.Or(config.Seed, uint64(rand.Uint32()))}
-	client, err := api.NewClient(config.Target)
+	client, err := api.Connect(config.Target)
 	if err != nil {
 		return result, err
 	}

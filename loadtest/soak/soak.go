@@ -104,13 +104,10 @@ func Run(ctx context.Context, config Config) (Result, error) {
 		return r.result, errors.New("counts cannot be negative")
 	}
 	var err error
-	if r.client, err = api.NewClient(config.Target); err != nil {
+	if r.client, err = api.Connect(config.Target); err != nil {
 		return r.result, err
 	}
 	defer r.client.Close()
-	if err := r.client.Reach(); err != nil {
-		return r.result, err
-	}
 	markets, err := r.openMarkets(ctx)
 	if err != nil {
 		return r.result, err
