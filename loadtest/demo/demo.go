@@ -17,6 +17,8 @@ import (
 const (
 	customers    = 160
 	openingStock = 400
+	// patience waits for a server that is still starting, but not through an outage: a person is watching.
+	patience = 10 * time.Second
 )
 
 var settings = api.PutSettings{
@@ -57,6 +59,7 @@ type shop struct {
 
 // Run tells the same story on a fresh tenant each time, and returns a summary for the user.
 func Run(ctx context.Context, config Config) (string, error) {
+	config.Target.Patience = patience
 	client, err := api.Connect(config.Target)
 	if err != nil {
 		return "", err
