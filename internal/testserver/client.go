@@ -21,13 +21,20 @@ type Client struct {
 	server *Server
 	url    string
 	tenant string
+	t      testing.TB
 }
 
 // Tenant returns a client of the tenant API.
-func (s *Server) Tenant(name string) Client { return Client{s, s.URL, name} }
+func (s *Server) Tenant(name string) Client { return Client{s, s.URL, name, s.t} }
 
 // Operator returns a client of the operator API.
-func (s *Server) Operator() Client { return Client{s, s.OpsURL, ""} }
+func (s *Server) Operator() Client { return Client{s, s.OpsURL, "", s.t} }
+
+// In returns a client whose failures belong to a subtest.
+func (c Client) In(t testing.TB) Client {
+	c.t = t
+	return c
+}
 
 // A Header changes a request's default headers.
 type Header func(*http.Request)
@@ -57,7 +64,7 @@ func (c Client) Put(path, body string, headers ...Header) Response {
 
 // Do sends a request. If it gets no answer, the test fails and the status is 0.
 func (c Client) Do(method, path, body string, headers ...Header) Response {
-	t := c.server.t
+	t := c.t
 	request, err := http.NewRequest(method, c.url+path, strings.NewReader(body))
 	if !assert.NoError(t, err) {
 		return Response{t: t}
@@ -76,6 +83,10 @@ func (c Client) Do(method, path, body string, headers ...Header) Response {
 	if !assert.NoError(t, err) {
 		return Response{t: t}
 	}
+	return receive(t, response)
+}
+
+func receive(t testing.TB, response *http.Response) Response {
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	assert.NoError(t, err)
@@ -98,10 +109,47 @@ func (r Response) Expect(status int) Response {
 	return r
 }
 
-// ExpectConflict requires a 409 with a reason.
-func (r Response) ExpectConflict(reason ledger.Reason) Response {
+var errorCodes = map[int]string{
+	http.StatusBadRequest:            "validation_error",
+	http.StatusUnauthorized:          "unauthorized",
+	http.StatusForbidden:             "forbidden",
+	http.StatusNotFound:              "not_found",
+	http.StatusConflict:              "conflict",
+	http.StatusPreconditionFailed:    "precondition_failed",
+	http.StatusRequestEntityTooLarge: "payload_too_large",
+	http.StatusUnprocessableEntity:   "unprocessable",
+	http.StatusPreconditionRequired:  "precondition_required",
+	http.StatusTooManyRequests:       "too_many_requests",
+	http.StatusInternalServerError:   "internal",
+	http.StatusServiceUnavailable:    "unavailable",
+}
+
+// ExpectError requires an error in the API's one shape, whose message has each of the words.
+func (r Response) ExpectError(status int, words ...string) Response {
 	r.t.Helper()
-	require.Equal(r.t, string(reason), r.Expect(http.StatusConflict).Header.Get("Error-Reason"), r.Body)
+	var document struct {
+		Error struct {
+			Code    string `json:"code"`
+			Message string `json:"message"`
+		} `json:"error"`
+	}
+	require.NoError(r.t, json.Unmarshal([]byte(r.Expect(status).Body), &document, json.RejectUnknownMembers(true)), r.Body)
+	require.Equal(r.t, "application/json", r.Header.Get("Content-Type"))
+	require.Equal(r.t, errorCodes[status], document.Error.Code)
+	require.NotEmpty(r.t, document.Error.Message)
+	for _, word := range words {
+		require.Contains(r.t, document.Error.Message, word)
+	}
+	require.Equal(r.t, status == http.StatusConflict, r.Header.Get("Error-Reason") != "", "Error-Reason belongs to a 409")
+	retryable := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+	require.Equal(r.t, retryable, r.Header.Get("Retry-After") != "", "Retry-After belongs to a 429 or a 503")
+	return r
+}
+
+// ExpectConflict requires a 409 with a reason, whose message has each of the words.
+func (r Response) ExpectConflict(reason ledger.Reason, words ...string) Response {
+	r.t.Helper()
+	require.Equal(r.t, string(reason), r.ExpectError(http.StatusConflict, words...).Header.Get("Error-Reason"), r.Body)
 	return r
 }
 
@@ -114,7 +162,7 @@ func Decode[T any](r Response) (value T) {
 
 // AddProduct creates a product, in a pool if one is named.
 func (c Client) AddProduct(sku string, unitPrice, taxBps, stock int64, pool ...string) ledger.ProductView {
-	c.server.t.Helper()
+	c.t.Helper()
 	body := fmt.Sprintf(`{"sku":%q,"unit_price":%d,"tax_bps":%d,"stock":%d`, sku, unitPrice, taxBps, stock)
 	if name := cmp.Or(pool...); name != "" {
 		body += fmt.Sprintf(`,"pool":%q`, name)
@@ -124,7 +172,7 @@ func (c Client) AddProduct(sku string, unitPrice, taxBps, stock int64, pool ...s
 
 // Product reads a product.
 func (c Client) Product(sku string) ledger.ProductView {
-	c.server.t.Helper()
+	c.t.Helper()
 	return Decode[ledger.ProductView](c.Get("/products/" + sku).Expect(http.StatusOK))
 }
 
@@ -145,7 +193,7 @@ func Items(items ...Item) string {
 
 // Draft creates an order with no discount.
 func (c Client) Draft(items ...Item) ledger.Order {
-	c.server.t.Helper()
+	c.t.Helper()
 	return Decode[ledger.Order](c.Post("/orders", `{"items":`+Items(items...)+`,"discount":0}`).Expect(http.StatusCreated))
 }
 
@@ -156,7 +204,7 @@ func (c Client) Act(order ledger.Order, action, body string, headers ...Header) 
 
 // Advance takes an order through actions that have no body.
 func (c Client) Advance(order ledger.Order, actions ...string) ledger.Order {
-	c.server.t.Helper()
+	c.t.Helper()
 	for _, action := range actions {
 		order = Decode[ledger.Order](c.Act(order, action, "{}").Expect(http.StatusOK))
 	}
@@ -165,25 +213,25 @@ func (c Client) Advance(order ledger.Order, actions ...string) ledger.Order {
 
 // Sell creates, confirms and pays an order.
 func (c Client) Sell(items ...Item) ledger.Order {
-	c.server.t.Helper()
+	c.t.Helper()
 	return c.Advance(c.Draft(items...), "confirm", "pay")
 }
 
 // Refund refunds some items of an order.
 func (c Client) Refund(order ledger.Order, items ...Item) ledger.Order {
-	c.server.t.Helper()
+	c.t.Helper()
 	return Decode[ledger.Order](c.Act(order, "refund", `{"items":`+Items(items...)+`}`).Expect(http.StatusOK))
 }
 
 // Hold places a hold.
 func (c Client) Hold(quantity int64, sku string) ledger.Hold {
-	c.server.t.Helper()
+	c.t.Helper()
 	return Decode[ledger.Hold](c.Post("/reservations", fmt.Sprintf(`{"sku":%q,"quantity":%d}`, sku, quantity)).Expect(http.StatusCreated))
 }
 
 // Sequence reads /state.
 func (c Client) Sequence() int64 {
-	c.server.t.Helper()
+	c.t.Helper()
 	return Decode[struct {
 		Sequence int64 `json:"sequence"`
 	}](c.Get("/state").Expect(http.StatusOK)).Sequence
