@@ -1,13 +1,12 @@
 package httpapi
 
 import (
-	"io"
+	"cmp"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
 	"github.com/valyala/fasthttp"
 
-	"pdfledger/httpapi/problem"
 	"pdfledger/httpapi/query"
 	"pdfledger/internal/ledger"
 )
@@ -17,10 +16,6 @@ const (
 	headerRequestID = "X-Request-ID"
 	headerKey       = "Idempotency-Key"
 	headerIfMatch   = "If-Match"
-
-	// maxDiscardedBytes is how much of an oversized body is read and thrown away, so that a client
-	// which writes before it reads gets the 413 and not a reset.
-	maxDiscardedBytes = 16 << 20
 )
 
 // A call is one request in progress. Its RequestCtx is recycled, so it must not serve as a context.
@@ -28,49 +23,28 @@ type call struct {
 	*fasthttp.RequestCtx
 	target    string // the id or SKU in the path
 	body      []byte
-	bodyErr   error
+	fault     error // in the tenant's headers or the body; it counts once the route is known
 	tenant    string
 	requestID string
 	key       string
 	ifMatch   int64
 }
 
-// readBody runs for every route, or an unread body would be taken for the connection's next request.
-func (c *call) readBody() {
-	stream, length := c.RequestBodyStream(), c.Request.Header.ContentLength()
-	var err error
-	switch {
-	case stream == nil:
-	case length >= 0 && length <= ledger.MaxBodyBytes:
-		c.body = make([]byte, length)
-		_, err = io.ReadFull(stream, c.body)
-	default:
-		c.body, err = io.ReadAll(io.LimitReader(stream, ledger.MaxBodyBytes+1))
-	}
-	switch {
-	case len(c.body) > ledger.MaxBodyBytes:
-		_, _ = io.CopyN(io.Discard, stream, maxDiscardedBytes) // the answer is the same however this ends
-		c.bodyErr = problem.ErrTooLarge
-	case err != nil:
-		c.bodyErr = problem.ErrBodyCutOff
-	default:
-		return
-	}
-	c.SetConnectionClose()
-}
-
-// noteRequestID lets even a refusal echo and log a well-formed id.
-func (c *call) noteRequestID() {
+// read takes in the whole request. The headers come first, because fasthttp adds a chunked
+// body's trailers to them, and a proxy that vouches for the tenant has not looked there.
+func (c *call) read() {
+	// Even a refusal echoes and logs a well-formed id.
 	if id := string(c.Request.Header.Peek(headerRequestID)); ledger.KeyFormat.Accepts(id) {
 		c.requestID = id
 	}
+	c.fault = cmp.Or(c.readHeaders(), c.readBody())
 }
 
-// forTenant checks the headers that every tenant route shares.
+// forTenant serves only a request whose headers and body are in order.
 func forTenant(serve func(*call) error) func(*call) error {
 	return func(c *call) error {
-		if err := c.readHeaders(); err != nil {
-			return err
+		if c.fault != nil {
+			return c.fault
 		}
 		return serve(c)
 	}

@@ -8,9 +8,6 @@ import (
 
 // execute serves a route that the tenant's actor answers.
 func (s *Server) execute(c *call, rule *ledger.Route) error {
-	if c.bodyErr != nil {
-		return c.bodyErr
-	}
 	request, err := rule.Parse(c.target, c.body)
 	if err != nil {
 		return err

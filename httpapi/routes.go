@@ -57,7 +57,7 @@ func (s *Server) Routes() []string {
 }
 
 func (s *Server) match(c *call) *route {
-	method, path := c.Method(), string(c.URI().PathOriginal())
+	method, path := c.Method(), c.path()
 	for i := range s.routes {
 		if r := &s.routes[i]; r.method == string(method) {
 			if target, ok := r.pattern.Match(path); ok {
@@ -71,7 +71,11 @@ func (s *Server) match(c *call) *route {
 
 func (r *route) run(c *call) (err error) {
 	defer ledger.CatchPanic(&err)
-	c.noteRequestID()
+	if err := checkFraming(&c.Request.Header); err != nil {
+		c.SetConnectionClose()
+		return err
+	}
+	c.read()
 	return r.serve(c)
 }
 

@@ -6,7 +6,6 @@ package httpapi
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -81,7 +80,7 @@ func New(options Options) *Server {
 }
 
 // Serve answers requests until Shutdown.
-func (s *Server) Serve(listener net.Listener) error { return s.http.Serve(listener) }
+func (s *Server) Serve(port net.Listener) error { return s.http.Serve(listener{port}) }
 
 // Shutdown fails /ready, ends waiting feeds, and waits for requests in flight until ctx ends.
 func (s *Server) Shutdown(ctx context.Context) error {
@@ -92,7 +91,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	start := time.Now()
 	c := &call{RequestCtx: ctx}
-	c.readBody()
+	ctx.Response.Header.DisableNormalizing() // which would spell ETag as Etag
 	route := s.match(c)
 	err := route.run(c)
 	if err != nil {
@@ -113,21 +112,6 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 		s.Logger.Log(context.Background(), level, "request", "route", route.name, "target", c.target, "tenant", c.tenant,
 			"request_id", c.requestID, "status", status, "duration", elapsed, "cause", err)
 	}
-}
-
-// handleUnreadable answers what could not be read as HTTP, in the same shape as any other error.
-func (s *Server) handleUnreadable(ctx *fasthttp.RequestCtx, err error) {
-	var tooLong *fasthttp.ErrSmallBuffer
-	var network net.Error
-	message := "the request is not valid HTTP: check its first line, and its headers for control characters"
-	switch {
-	case errors.As(err, &tooLong):
-		message = "the request's line and headers must fit in " + strconv.Itoa(maxHeaderBytes>>10) + " KiB"
-	case errors.As(err, &network) && network.Timeout():
-		message = "the request must arrive within " + s.ReadTimeout.String()
-	}
-	fail(ctx, &ledger.Refusal{Code: ledger.CodeInvalid, Message: message})
-	s.Metrics.Requests.WithLabelValues(s.unknown.name, strconv.Itoa(ctx.Response.StatusCode())).Inc()
 }
 
 func fail(ctx *fasthttp.RequestCtx, err error) {

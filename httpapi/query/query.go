@@ -89,7 +89,7 @@ func Choice[T ~string](q *Query, name string, choices []T) (value T) {
 func (q *Query) UpperBound(name string) (bound *ledger.Time) {
 	q.read(name, "an RFC 3339 time, such as 2027-01-02T10:00:00Z", func(text string) bool {
 		// The plus of an offset arrives as a space unless it was escaped.
-		parsed, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
+		parsed, err := time.Parse(time.RFC3339, strings.ToUpper(strings.ReplaceAll(text, " ", "+")))
 		rounded := ledger.TimeOf(parsed.Add(time.Millisecond - time.Nanosecond))
 		bound = &rounded
 		return err == nil
