@@ -93,6 +93,8 @@ func dispatch(ctx context.Context, args []string, env environment) error {
 	switch args[0] {
 	case "dev":
 		return dev(ctx, args[1:], env)
+	case "verify":
+		return verify(ctx, args[1:], env)
 	case "version", "--version":
 		_, err := fmt.Fprintln(env.stdout, "pdfledger", version)
 		return err

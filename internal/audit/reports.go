@@ -1,0 +1,179 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"pdfledger/internal/ledger"
+	"pdfledger/persistence"
+	"pdfledger/reports"
+	"pdfledger/reports/tally"
+)
+
+// withFiling returns the step's request with the report that it filed. The totals and files wait for the journal's end.
+func (t *tenant) withFiling(s *step) (*ledger.Request, error) {
+	report := s.report
+	requested, _ := s.request.ReportPeriod()
+	period, periodErr := tally.PeriodOf(requested)
+	zone, zoneErr := time.LoadLocation(report.Settings.Timezone)
+	if err := cmp.Or(periodErr, zoneErr); err != nil {
+		return nil, err
+	}
+	settings := t.rows.Head.Settings.OrDefault(t.name)
+	if problem := cmp.Or(
+		differs("the report's sequence", report.Sequence, s.Sequence),
+		textDiffers("the report's period", encode(report.Period), encode(period)),
+		when(report.AsOfSequence < 0 || report.AsOfSequence >= s.Sequence, "as_of_sequence is not before the report"),
+		when(t.settingsSequence <= report.AsOfSequence && report.Settings != settings, "the report's settings are not the tenant's"),
+	); problem != "" {
+		return nil, errors.New(problem)
+	}
+	filing := &ledger.Filing{
+		ID: report.ID, AsOfSequence: report.AsOfSequence, JournalHash: report.JournalHash, Timezone: report.Settings.Timezone,
+		Response: func(int64) []byte { return s.Response },
+	}
+	if report.PeriodComplete {
+		_, filing.ClosedAt = period.Bounds(zone)
+	}
+	return s.request.WithFiling(filing), nil
+}
+
+func encode[T tally.Period | tally.Totals | tally.Offsets | persistence.Stretch](value T) []byte {
+	encoded, _ := json.Marshal(value) // numbers and dates cannot fail
+	return encoded
+}
+
+// A reportCheck goes through the reports of a tenant whose journal has proved sound.
+type reportCheck struct {
+	*tenant
+	view *persistence.AuditView
+	// Reports that begin where the journal does share a tally, or else each would read it all again.
+	fromStart recount
+}
+
+type recount struct {
+	*tally.Tally
+	timezone string
+	last     int64
+}
+
+func (t *tenant) checkReports(ctx context.Context, view *persistence.AuditView) error {
+	c := reportCheck{tenant: t, view: view}
+	for _, sequence := range t.reports {
+		var record ledger.Record
+		err := view.RecordsAt(ctx, []position{{Tenant: t.name, Key: sequence}}, func(row *persistence.Stored[ledger.Record]) { record = row.Row })
+		if err == nil {
+			err = c.checkReport(ctx, &record)
+		}
+		if err != nil || t.finding != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *reportCheck) checkReport(ctx context.Context, record *ledger.Record) error {
+	var report tally.Report
+	if err := json.Unmarshal(record.Response, &report); err != nil {
+		return err
+	}
+	row, err := c.view.Report(ctx, c.name, report.ID)
+	if err != nil {
+		return err
+	}
+	var manifest reports.Filed // which takes in the manifest's fields
+	if row == nil || json.Unmarshal(row.Manifest, &manifest) != nil {
+		c.check("reports", report.ID.String(), cmp.Or(when(row == nil, missing), "manifest cannot be read"))
+		return nil //nolint:nilerr // a finding, and no failure of the audit
+	}
+	c.matched.reports++
+	sums, commands, err := c.recount(ctx, &report, record.Time)
+	if err != nil {
+		return err
+	}
+	decimals, _ := ledger.CurrencyDecimals(report.Settings.Currency)
+	c.check("journal", atSequence(record.Sequence), textDiffers("the report's JSON of totals", encode(report.Totals), encode(sums.Totals())))
+	c.check("reports", report.ID.String(), cmp.Or(
+		differs("sequence", row.Sequence, record.Sequence),
+		textDiffers("manifest.commands", encode(manifest.Commands), encode(commands)),
+		differs("manifest.entries", manifest.Entries, sums.Entries()),
+		differs("manifest.format.currency", manifest.Format.Currency, report.Settings.Currency),
+		differs("manifest.format.decimals", manifest.Format.Decimals, decimals),
+		textDiffers("manifest.format.offsets", encode(manifest.Format.Offsets), encode(sums.Offsets())),
+		differs("manifest.pdf.name", manifest.PDF.Name, reports.PDF),
+		differs("manifest.pdf.sha256", manifest.PDF.Hash, report.PDFHash),
+		differs("manifest.products_csv.name", manifest.ProductsCSV.Name, reports.ProductsCSV),
+	))
+	return c.checkFiles(ctx, &report, manifest.PDF, manifest.ProductsCSV)
+}
+
+// recount adds up the entries of a report's period again.
+func (c *reportCheck) recount(ctx context.Context, report *tally.Report, filedAt ledger.Time) (*tally.Tally, persistence.Stretch, error) {
+	zone, err := time.LoadLocation(report.Settings.Timezone)
+	if err != nil {
+		return nil, persistence.Stretch{}, err
+	}
+	start, end := report.Bounds(zone)
+	after, afterErr := c.view.SequenceBefore(ctx, c.name, min(max(start, 1), filedAt+1))
+	last, lastErr := c.view.SequenceBefore(ctx, c.name, min(max(end, 1), filedAt+1))
+	commands := persistence.Stretch{After: min(after, report.AsOfSequence), Last: min(last, report.AsOfSequence)}
+	if err := cmp.Or(afterErr, lastErr); err != nil {
+		return nil, commands, err
+	}
+	sums := recount{tally.New(zone), report.Settings.Timezone, commands.After}
+	if commands.After == 0 {
+		if c.fromStart.timezone == sums.timezone && c.fromStart.last <= commands.Last {
+			sums = c.fromStart
+		}
+		c.fromStart = recount{sums.Tally, sums.timezone, commands.Last}
+	}
+	var entriesErr error
+	err = c.view.Trade(ctx, c.name, persistence.Stretch{After: sums.last, Last: commands.Last}, func(record *ledger.Record) {
+		entries, err := record.Entries()
+		entriesErr = cmp.Or(entriesErr, err)
+		for i := range entries {
+			sums.Add(&entries[i])
+		}
+	})
+	return sums.Tally, commands, cmp.Or(err, entriesErr)
+}
+
+func (c *reportCheck) checkFiles(ctx context.Context, report *tally.Report, files ...reports.StoredFile) error {
+	type content struct {
+		hash.Hash
+		size int64
+	}
+	read := map[string]*content{}
+	for _, file := range files {
+		read[file.Name] = &content{Hash: sha256.New()}
+	}
+	err := c.view.ReportParts(ctx, c.name, report.ID, func(part *persistence.ReportPart) {
+		row := fmt.Sprintf("%s %s at byte %d", report.ID, part.Name, part.Start)
+		file := read[part.Name]
+		if file == nil || len(part.Content) == 0 {
+			c.check("report_files", row, extra)
+			return
+		}
+		c.check("report_files", row, differs("start", part.Start, file.size))
+		file.Write(part.Content)
+		file.size += int64(len(part.Content))
+		c.matched.parts++
+	})
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		c.check("report_files", report.ID.String()+" "+file.Name, cmp.Or(
+			differs("the size of its parts", read[file.Name].size, file.Size),
+			differs("the SHA-256 of its parts", ledger.Hash(read[file.Name].Sum(nil)), file.Hash),
+		))
+	}
+	return nil
+}
