@@ -50,7 +50,12 @@ type activity struct {
 	since atomic.Int64 // a ledger.Time
 }
 
-func (a *activity) set(state State) { a.state.Store(int32(state)) }
+// set keeps WaitingForLock to the end of the batch, since a locked row is met only while committing.
+func (a *activity) set(state State) {
+	if state == Idle || State(a.state.Load()) != WaitingForLock {
+		a.state.Store(int32(state))
+	}
+}
 
 func (a *tenantActor) status(now ledger.Time) Status {
 	status := a.listing.status
@@ -71,15 +76,21 @@ func (e *Engine) Actor(tenant string) (status Status, live bool) {
 	return Status{}, false
 }
 
-// Actors describes every live actor: deepest mailbox first, then the most recently active.
-func (e *Engine) Actors() []Status {
-	now := ledger.TimeOf(time.Now())
+// Statuses describes every live actor, in no order.
+func (e *Engine) Statuses() []Status {
 	e.registry.mu.Lock()
+	defer e.registry.mu.Unlock()
+	now := ledger.TimeOf(time.Now())
 	statuses := make([]Status, 0, len(e.registry.live))
 	for _, a := range e.registry.live {
 		statuses = append(statuses, a.status(now))
 	}
-	e.registry.mu.Unlock()
+	return statuses
+}
+
+// Actors describes every live actor: deepest mailbox first, then the most recently active.
+func (e *Engine) Actors() []Status {
+	statuses := e.Statuses()
 	slices.SortFunc(statuses, func(a, b Status) int {
 		return cmp.Or(cmp.Compare(b.Mailbox, a.Mailbox), cmp.Compare(b.LastActive, a.LastActive), cmp.Compare(a.Tenant, b.Tenant))
 	})

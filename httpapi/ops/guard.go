@@ -5,41 +5,48 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"path"
 	"strings"
 
 	"pdfledger/httpapi/problem"
 	"pdfledger/internal/ledger"
 )
 
+var (
+	errNoToken     = ledger.Refuse(problem.CodeUnauthorized, "send OPS_TOKEN as a Bearer token, or as the password of HTTP Basic")
+	errForeignHost = ledger.Refuse(problem.CodeForbidden, "with no OPS_TOKEN set, Host must be localhost or a loopback address")
+	errCrossOrigin = ledger.Refuse(problem.CodeForbidden, "cross-origin requests are refused; in a browser, enter the address yourself")
+)
+
+// guard stands before every route, known or not.
 func (a api) guard(next http.Handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		err := a.admit(w, r)
-		if err == nil {
-			next.ServeHTTP(w, r)
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		switch target := r.URL.EscapedPath(); {
+		case a.Token != "" && subtle.ConstantTimeCompare([]byte(tokenOf(r)), []byte(a.Token)) != 1:
+			w.Header().Add("WWW-Authenticate", `Bearer`)
+			w.Header().Add("WWW-Authenticate", `Basic realm="pdfledger", charset="UTF-8"`)
+			return errNoToken
+		case a.Token == "" && !isLoopback(r.Host): // any site can point a name of its own at loopback
+			return errForeignHost
+		case isCrossOrigin(r): // with a token too: a browser sends a Basic password whoever asks it to
+			return errCrossOrigin
+		case target != path.Clean(target) && target != profilerPath: // the mux would redirect it
+			return problem.ErrNoRoute
 		}
-		return err
+		next.ServeHTTP(w, r)
+		return nil
 	}
 }
 
-func (a api) admit(w http.ResponseWriter, r *http.Request) error {
-	if a.Token != "" {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(token), []byte(a.Token)) == 1 {
-			return nil
-		}
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		return ledger.Refuse(problem.CodeUnauthorized, "send OPS_TOKEN as Authorization: Bearer")
+func tokenOf(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
 	}
-	// With no token, the danger is a web page in the operator's own browser.
-	if !isLoopback(r.Host) {
-		return ledger.Refuse(problem.CodeForbidden, "with no OPS_TOKEN set, Host must be localhost or a loopback address")
-	}
-	if isCrossOrigin(r) {
-		return ledger.Refuse(problem.CodeForbidden, "cross-origin requests are refused")
-	}
-	return nil
+	_, password, _ := r.BasicAuth()
+	return password
 }
 
 func isLoopback(host string) bool {
@@ -48,7 +55,12 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(name, "localhost") || err == nil && address.IsLoopback()
 }
 
+// isCrossOrigin prefers the browser's own verdict, which holds behind a proxy that rewrites Host.
+// Browsers give it only to loopback and over HTTPS.
 func isCrossOrigin(r *http.Request) bool {
-	origin, site := r.Header.Get("Origin"), r.Header.Get("Sec-Fetch-Site")
-	return origin != "" && origin != "http://"+r.Host || site == "cross-site" || site == "same-site"
+	if site := r.Header.Get("Sec-Fetch-Site"); site != "" {
+		return site != "same-origin" && site != "none"
+	}
+	origin := r.Header.Get("Origin")
+	return origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host
 }

@@ -6,9 +6,11 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/pprof"
+	runtimepprof "runtime/pprof"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"pdfledger/actors"
@@ -16,6 +18,8 @@ import (
 	"pdfledger/internal/metrics"
 	"pdfledger/persistence"
 )
+
+const profilerPath = "/debug/pprof/"
 
 // Options are what the operator API stands on.
 type Options struct {
@@ -35,6 +39,8 @@ type handler func(http.ResponseWriter, *http.Request) error
 func New(options Options) http.Handler {
 	a := api{options}
 	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", newPage())
+	mux.Handle("GET /activity", a.serve(a.getActivity))
 	mux.Handle("GET /actors", a.serve(a.listActors))
 	mux.Handle("GET /actors/{tenant}", a.serve(a.getActor))
 	mux.Handle("POST /actors/{tenant}/stop", a.serve(a.stopActor))
@@ -42,11 +48,24 @@ func New(options Options) http.Handler {
 	mux.Handle("GET /pools/{pool}", a.serve(a.getPool))
 	mux.Handle("PUT /pools/{pool}", a.serve(a.putPool))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(a.Metrics.Registry, promhttp.HandlerOpts{}))
-	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
-	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
-	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
-	mux.Handle("/", a.serve(func(http.ResponseWriter, *http.Request) error { return problem.ErrNoRoute }))
+	addProfiler(mux)
+	noRoute := a.serve(func(http.ResponseWriter, *http.Request) error { return problem.ErrNoRoute })
+	mux.Handle("/", noRoute)
+	mux.Handle("/debug/pprof", noRoute) // or the mux would redirect it
 	return a.serve(a.guard(mux))
+}
+
+// addProfiler names each profile, so that any other name is an unknown route like the rest.
+func addProfiler(mux *http.ServeMux) {
+	const route = "GET " + profilerPath
+	mux.HandleFunc(route+"{$}", pprof.Index)
+	mux.HandleFunc(route+"cmdline", pprof.Cmdline)
+	mux.HandleFunc(route+"profile", pprof.Profile)
+	mux.HandleFunc(route+"symbol", pprof.Symbol)
+	mux.HandleFunc(route+"trace", pprof.Trace)
+	for _, profile := range runtimepprof.Profiles() {
+		mux.Handle(route+profile.Name(), pprof.Handler(profile.Name()))
+	}
 }
 
 func (a api) serve(handle handler) http.HandlerFunc {
@@ -70,7 +89,7 @@ func respond(w http.ResponseWriter, status int, body []byte) {
 }
 
 func respondJSON[T any](w http.ResponseWriter, value T) error {
-	body, err := json.Marshal(value)
+	body, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true)) // an error's text can hold any bytes
 	if err == nil {
 		respond(w, http.StatusOK, body)
 	}

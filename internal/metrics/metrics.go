@@ -8,7 +8,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-const prefix = "pdfledger_"
+const (
+	prefix = "pdfledger_"
+
+	// Time buckets double, up to 16 s: past the wait that ends in a 503.
+	firstBucketSeconds = 0.000125
+	timeBuckets        = 18
+)
 
 // A Set is one server's measurements.
 type Set struct {
@@ -34,8 +40,8 @@ func New() *Set {
 	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
 		return with.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, Buckets: buckets}, labels)
 	}
-	seconds, sizes := prometheus.ExponentialBuckets(0.000125, 2, 18), prometheus.ExponentialBuckets(1, 2, 10)
-	return &Set{
+	seconds, sizes := prometheus.ExponentialBuckets(firstBucketSeconds, 2, timeBuckets), prometheus.ExponentialBuckets(1, 2, 10)
+	s := &Set{
 		Registry:       registry,
 		Requests:       counter("requests_total", "Answered tenant requests.", "route", "status"),
 		RequestSeconds: histogram("request_seconds", "Time to answer a tenant request.", seconds, "route"),
@@ -45,6 +51,11 @@ func New() *Set {
 		Fallbacks:      counter("fallbacks_total", "Batches that had to be decided again.", "cause"),
 		Restarts:       counter("actor_restarts_total", "Times that an actor dropped its state after a bug or a bad row.").WithLabelValues(),
 	}
+	// A series that is born at 1 hides its first event from rate().
+	for _, cause := range []string{"fenced", "locked", "storage", "error"} {
+		s.Fallbacks.WithLabelValues(cause)
+	}
+	return s
 }
 
 // Gauge publishes a value that is read at each scrape.
