@@ -34,6 +34,7 @@ func (s *Server) addRoutes() {
 	s.add("GET", "/journal", forTenant(s.journal))
 	s.add("GET", "/health", health)
 	s.add("GET", "/ready", s.ready)
+	s.add("GET", "/openapi.json", openAPI)
 	s.unknown = s.newRoute("unknown", func(*call) error { return problem.ErrNoRoute })
 }
 

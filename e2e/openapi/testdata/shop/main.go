@@ -1,0 +1,43 @@
+// Command shop runs a checkout through the client that the test generates beside this file.
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+
+	"github.com/oapi-codegen/runtime/types"
+)
+
+func main() {
+	ctx := context.Background()
+	client := must(NewClientWithResponses(os.Args[1], WithRequestEditorFn(func(_ context.Context, r *http.Request) error {
+		r.Header.Set("X-Tenant-ID", "generated")
+		return nil
+	})))
+
+	must(client.CreateProductWithResponse(ctx, &CreateProductParams{XRequestID: "1", IdempotencyKey: "product"},
+		NewProduct{Sku: "MUG", UnitPrice: 1250, TaxBps: 1900, Stock: 10}))
+	hold := must(client.CreateReservationWithResponse(ctx, &CreateReservationParams{XRequestID: "2", IdempotencyKey: "hold"},
+		NewReservation{Sku: "MUG"})).JSON201
+	draft := must(client.CreateOrderWithResponse(ctx, &CreateOrderParams{XRequestID: "3", IdempotencyKey: "draft"},
+		Basket{Items: []Item{{Sku: "MUG", Quantity: 2}}}))
+	id, first := draft.JSON201.OrderId, draft.HTTPResponse.Header.Get("ETag")
+	confirmed := must(client.ConfirmOrderWithResponse(ctx, id, &ConfirmOrderParams{XRequestID: "4", IdempotencyKey: "confirm", IfMatch: first},
+		Confirmation{ReservationIds: &[]types.UUID{hold.ReservationId}}))
+	second := confirmed.HTTPResponse.Header.Get("ETag")
+	paid := must(client.PayOrderWithResponse(ctx, id, &PayOrderParams{XRequestID: "5", IdempotencyKey: "pay", IfMatch: second}, Empty{})).JSON200
+	fmt.Println(paid.Status, paid.Total)
+
+	late := must(client.CancelOrderWithResponse(ctx, id, &CancelOrderParams{XRequestID: "6", IdempotencyKey: "cancel", IfMatch: second}, Empty{}))
+	fmt.Println(late.JSON412.Error.Code)
+	fmt.Println(must(client.GetProductWithResponse(ctx, "MUG")).JSON200.Available, "left")
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

@@ -1,0 +1,629 @@
+# Served as JSON at GET /openapi.json. A new route is one entry under paths, built from the
+# templates. The tests in e2e/openapi hold this file against the server's real answers.
+openapi: 3.0.3
+info:
+  title: pdfledger
+  version: '1'
+  description: >-
+    Orders against inventory, stock holds, refunds and immutable PDF reports, for many tenants.
+    Amounts are whole cents. Every POST and PUT is a command: it commits whole or not at all,
+    and sending it again with the same Idempotency-Key returns the first answer.
+security: [{tenant: []}]
+
+x-templates:
+  values:
+    - &object {type: object, additionalProperties: false}
+    - &count {type: integer, format: int64, minimum: 0}
+    - &positive {type: integer, format: int64, minimum: 1}
+    - &sum {type: integer, description: 'Exact at any size, so it can exceed 64 bits.'}
+    - &quantity {<<: *positive, maximum: 1000}
+    - &price {<<: *positive, maximum: 1000000000, description: 'In cents, before tax.'}
+    - &taxRate {<<: *count, maximum: 10000, description: 'In hundredths of a percent: 1900 is 19%.'}
+    - &uuid {type: string, format: uuid}
+    - &time {type: string, format: date-time}
+    - &date {type: string, format: date}
+    - &hash {type: string, pattern: '^[0-9a-f]{64}$'}
+    - &sku {type: string, pattern: '^[A-Za-z0-9_-]{1,32}$'}
+    - &pool {type: string, pattern: '^[A-Za-z0-9_-]{1,64}$', description: The pool that keeps this product's stock.}
+    - &key {type: string, pattern: '^[ -~]{1,128}$'}
+    - &text {type: string, minLength: 1, maxLength: 200, pattern: '^[^\x00-\x1f\x7f-\x9f]*$'}
+    - &items {type: array, minItems: 1, maxItems: 20, items: {$ref: '#/components/schemas/Item'}, description: No SKU may repeat.}
+    - &page {<<: *object, required: [data, next]}
+    - &next {type: string, nullable: true, description: 'Send it as `after` to go on. Null on the last page.'}
+
+  parameters:
+    - &id {name: id, in: path, required: true, schema: *uuid}
+    - &skuInPath {name: sku, in: path, required: true, schema: *sku, example: MUG}
+    - &requestID {$ref: '#/components/parameters/RequestID'}
+    - &idempotencyKey {$ref: '#/components/parameters/IdempotencyKey'}
+    - &limit {$ref: '#/components/parameters/Limit'}
+    - &after {$ref: '#/components/parameters/After'}
+
+  headers:
+    - &echo {X-Request-ID: {$ref: '#/components/headers/RequestID'}}
+    - &replayable {<<: *echo, Idempotent-Replayed: {$ref: '#/components/headers/Replayed'}}
+    - &retryable {<<: *echo, Retry-After: {$ref: '#/components/headers/RetryAfter'}}
+
+  responses:
+    - &product {$ref: '#/components/responses/ProductAnswer'}
+    - &order {$ref: '#/components/responses/OrderAnswer'}
+    - &reservation {$ref: '#/components/responses/ReservationAnswer'}
+    - &settings {$ref: '#/components/responses/SettingsAnswer'}
+    - &report {$ref: '#/components/responses/ReportAnswer'}
+    - &notFound {'404': {$ref: '#/components/responses/NotFound'}}
+    - &conflict {'409': {$ref: '#/components/responses/Conflict'}}
+    - &unprocessable {'422': {$ref: '#/components/responses/Unprocessable'}}
+    - &busy {'429': {$ref: '#/components/responses/TooManyRequests'}}
+    - &unavailable {'503': {$ref: '#/components/responses/Unavailable'}}
+    - &readErrors
+      <<: *unavailable
+      '400': {$ref: '#/components/responses/Invalid'}
+      '500': {$ref: '#/components/responses/Internal'}
+    - &commandErrors
+      <<: [*readErrors, *conflict, *busy]
+      '413': {$ref: '#/components/responses/TooLarge'}
+    - &orderErrors
+      <<: [*commandErrors, *notFound]
+      '412': {$ref: '#/components/responses/Stale'}
+      '428': {$ref: '#/components/responses/NoRevision'}
+    - &error {$ref: '#/components/schemas/Error'}
+
+  operations:
+    - &list {parameters: [*limit, *after]}
+    - &command
+      parameters: [*requestID, *idempotencyKey]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Empty'}}}}
+    - &orderCommand
+      <<: *command
+      tags: [Orders]
+      parameters: [*requestID, *idempotencyKey, {$ref: '#/components/parameters/IfMatch'}]
+      responses: {'200': *order, <<: *orderErrors}
+    - &reservationCommand
+      <<: *command
+      tags: [Reservations]
+      responses: {'200': *reservation, <<: [*commandErrors, *notFound]}
+    - &open {tags: [Service], security: []}
+
+paths:
+  /products:
+    post:
+      <<: *command
+      operationId: createProduct
+      tags: [Products]
+      summary: Add a product, whose price and tax rate are then fixed
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/NewProduct'}}}}
+      responses: {'201': *product, <<: [*commandErrors, *notFound, *unprocessable]}
+    get:
+      <<: *list
+      operationId: listProducts
+      tags: [Products]
+      summary: List products by SKU
+      responses:
+        <<: *readErrors
+        '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/ProductPage'}}}}
+  /products/{sku}:
+    parameters: [*skuInPath]
+    get:
+      operationId: getProduct
+      tags: [Products]
+      summary: Read a product and its stock
+      responses: {'200': *product, <<: [*readErrors, *notFound, *busy]}
+  /products/{sku}/adjustments:
+    parameters: [*skuInPath]
+    post:
+      <<: *command
+      operationId: adjustStock
+      tags: [Products]
+      summary: Add stock or write it off
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Adjustment'}}}}
+      responses: {'200': *product, <<: [*commandErrors, *notFound, *unprocessable]}
+
+  /orders:
+    post:
+      <<: *command
+      operationId: createOrder
+      tags: [Orders]
+      summary: Price a basket as a draft, which reserves nothing
+      requestBody: &basket {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Basket'}}}}
+      responses: {'201': *order, <<: [*commandErrors, *notFound, *unprocessable]}
+    get:
+      operationId: listOrders
+      tags: [Orders]
+      summary: List orders, oldest first
+      parameters:
+        - *limit
+        - *after
+        - {name: status, in: query, schema: {$ref: '#/components/schemas/OrderStatus'}}
+        - {name: changed_before, in: query, schema: *time, description: Only orders last changed before this time.}
+      responses:
+        <<: *readErrors
+        '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/OrderPage'}}}}
+  /orders/{id}:
+    parameters: [*id]
+    get:
+      operationId: getOrder
+      tags: [Orders]
+      summary: Read an order
+      responses: {'200': *order, <<: [*readErrors, *notFound, *busy]}
+    put:
+      <<: *orderCommand
+      operationId: replaceOrder
+      summary: Give a draft a new basket
+      requestBody: *basket
+      responses: {'200': *order, <<: [*orderErrors, *unprocessable]}
+  /orders/{id}/confirm:
+    parameters: [*id]
+    post:
+      <<: *orderCommand
+      operationId: confirmOrder
+      summary: Reserve the stock for every line of a draft, or for none
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Confirmation'}}}}
+      responses: {'200': *order, <<: [*orderErrors, *unprocessable]}
+  /orders/{id}/pay:
+    parameters: [*id]
+    post: {<<: *orderCommand, operationId: payOrder, summary: Book a confirmed order as sold}
+  /orders/{id}/cancel:
+    parameters: [*id]
+    post: {<<: *orderCommand, operationId: cancelOrder, summary: Drop an unpaid order and free its stock}
+  /orders/{id}/refund:
+    parameters: [*id]
+    post:
+      <<: *orderCommand
+      operationId: refundOrder
+      summary: Take back units of a paid order
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Refund'}}}}
+      responses: {'200': *order, <<: [*orderErrors, *unprocessable]}
+  /orders/{id}/history:
+    parameters: [*id]
+    get:
+      <<: *list
+      operationId: getOrderHistory
+      tags: [Orders]
+      summary: List the journal entries that changed an order
+      responses:
+        <<: [*readErrors, *notFound]
+        '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/HistoryPage'}}}}
+
+  /reservations:
+    post:
+      <<: *reservationCommand
+      operationId: createReservation
+      summary: Hold stock for a short while
+      description: A `key` that this product already knows answers 200 with its hold, and holds nothing more.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/NewReservation'}}}}
+      responses: {'200': *reservation, '201': *reservation, <<: [*commandErrors, *notFound]}
+    get:
+      operationId: listReservations
+      tags: [Reservations]
+      summary: List holds, oldest first
+      parameters:
+        - *limit
+        - *after
+        - {name: sku, in: query, schema: *sku}
+        - {name: status, in: query, schema: {$ref: '#/components/schemas/ReservationStatus'}}
+      responses:
+        <<: *readErrors
+        '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/ReservationPage'}}}}
+  /reservations/{id}:
+    parameters: [*id]
+    get:
+      operationId: getReservation
+      tags: [Reservations]
+      summary: Read a hold
+      responses: {'200': *reservation, <<: [*readErrors, *notFound, *busy]}
+  /reservations/{id}/confirm:
+    parameters: [*id]
+    post: {<<: *reservationCommand, operationId: confirmReservation, summary: Turn an active hold into a confirmed order}
+  /reservations/{id}/cancel:
+    parameters: [*id]
+    post: {<<: *reservationCommand, operationId: cancelReservation, summary: Free an active hold's stock}
+
+  /settings:
+    get:
+      operationId: getSettings
+      tags: [Reports]
+      summary: Read what reports say about the tenant
+      responses: {'200': *settings, <<: [*readErrors, *busy]}
+    put:
+      <<: *command
+      operationId: putSettings
+      tags: [Reports]
+      summary: Replace what reports say about the tenant
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Settings'}}}}
+      responses: {'200': *settings, <<: [*commandErrors, *unprocessable]}
+  /reports:
+    post:
+      <<: *command
+      operationId: createReport
+      tags: [Reports]
+      summary: File a report, which never changes afterwards
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Period'}}}}
+      responses: {'201': *report, <<: *commandErrors}
+    get:
+      <<: *list
+      operationId: listReports
+      tags: [Reports]
+      summary: List reports, oldest first
+      responses:
+        <<: *readErrors
+        '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/ReportPage'}}}}
+  /reports/{id}:
+    parameters: [*id]
+    get:
+      operationId: getReport
+      tags: [Reports]
+      summary: Read a report's totals
+      responses: {'200': *report, <<: [*readErrors, *notFound]}
+  /reports/{id}/pdf:
+    parameters: [*id]
+    get:
+      operationId: getReportPDF
+      tags: [Reports]
+      summary: Download the PDF
+      parameters:
+        - {name: If-None-Match, in: header, schema: {type: string}}
+        - {name: Range, in: header, schema: {type: string}, example: bytes=0-1023}
+      responses:
+        <<: [*readErrors, *notFound]
+        '200': &pdf
+          description: The file.
+          headers: &pdfHeaders
+            ETag: {required: true, description: The report's pdf_sha256 in quotes., schema: {type: string, pattern: '^"[0-9a-f]{64}"$'}}
+            Content-Disposition: &fileName {description: Suggests a file name., schema: {type: string}}
+          content: {application/pdf: &file {schema: {type: string, format: binary}}}
+        '206':
+          <<: *pdf
+          description: The range that was asked for.
+          headers: {<<: *pdfHeaders, Content-Range: {required: true, schema: {type: string}}}
+        '304': {description: The client's copy is the right one., headers: *pdfHeaders}
+  /reports/{id}/entries.csv:
+    parameters: [*id]
+    get:
+      operationId: getReportEntries
+      tags: [Reports]
+      summary: Download every sale and refund, one order line to a row
+      responses: &csv
+        <<: [*readErrors, *notFound]
+        '200': {description: The file., headers: {Content-Disposition: *fileName}, content: {text/csv: *file}}
+  /reports/{id}/products.csv:
+    parameters: [*id]
+    get: {operationId: getReportProducts, tags: [Reports], summary: Download each product's sales and stock, responses: *csv}
+  /reports/{id}/journal.ledger:
+    parameters: [*id]
+    get:
+      operationId: getReportLedger
+      tags: [Reports]
+      summary: Download the double-entry transactions, for hledger
+      responses:
+        <<: [*readErrors, *notFound]
+        '200': {description: The file., headers: {Content-Disposition: *fileName}, content: {text/plain: *file}}
+
+  /state:
+    get:
+      operationId: getState
+      tags: [Journal]
+      summary: Count the tenant's committed commands
+      responses:
+        <<: [*readErrors, *busy]
+        '200': {description: The count., content: {application/json: {schema: {$ref: '#/components/schemas/State'}}}}
+  /journal:
+    get:
+      operationId: getJournal
+      tags: [Journal]
+      summary: Read committed commands in order, or wait for the next
+      parameters:
+        - *limit
+        - {name: after, in: query, schema: {<<: *count, default: 0}, description: The last sequence already read.}
+        - {name: wait, in: query, schema: {<<: *count, maximum: 30, default: 0}, description: Seconds to wait if there is nothing new.}
+      responses:
+        <<: [*readErrors, *conflict, *busy]
+        '200': {description: The entries., content: {application/json: {schema: {$ref: '#/components/schemas/Feed'}}}}
+
+  /health:
+    get:
+      <<: *open
+      operationId: getHealth
+      summary: Check that the process runs
+      responses:
+        '200': {description: It does., content: {application/json: {schema: {$ref: '#/components/schemas/Probe'}, example: {status: ok}}}}
+  /ready:
+    get:
+      <<: *open
+      operationId: getReadiness
+      summary: Check that the process can take requests
+      responses:
+        <<: *unavailable
+        '200': {description: It can., content: {application/json: {schema: {$ref: '#/components/schemas/Probe'}}}}
+  /openapi.json:
+    get:
+      <<: *open
+      operationId: getOpenAPI
+      summary: Read this document
+      responses:
+        '200': {description: The document., content: {application/json: {schema: {type: object}, example: {openapi: 3.0.3}}}}
+
+components:
+  securitySchemes:
+    tenant:
+      type: apiKey
+      in: header
+      name: X-Tenant-ID
+      description: >-
+        Whose books to use: 1 to 64 ASCII letters, digits, `_` or `-`. It is taken on trust, so a
+        gateway of yours must authenticate the caller and set it.
+
+  parameters:
+    RequestID: {name: X-Request-ID, in: header, required: true, schema: *key, example: trace-7f3a, description: Your label for this attempt. It goes into the log and the journal.}
+    IdempotencyKey: {name: Idempotency-Key, in: header, required: true, schema: *key, example: cart-1-pay, description: Names the command for good. Keep it on every retry.}
+    IfMatch: {name: If-Match, in: header, required: true, schema: &revision {type: string, pattern: '^"[1-9][0-9]*"$'}, example: '"1"', description: 'The revision that you last saw, in quotes.'}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}, description: The most items to return.}
+    After: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
+
+  headers:
+    RequestID: {schema: *key, description: 'The request''s own, if it sent one.'}
+    Replayed: {schema: {type: string, enum: ['true']}, description: Present when this is the stored answer of an earlier attempt.}
+    RetryAfter: {required: true, schema: {type: integer, minimum: 1}, description: Seconds to wait before retrying.}
+
+  responses:
+    ProductAnswer: {description: The product., headers: *replayable, content: {application/json: {schema: {$ref: '#/components/schemas/Product'}}}}
+    ReservationAnswer: {description: The hold., headers: *replayable, content: {application/json: {schema: {$ref: '#/components/schemas/Reservation'}}}}
+    SettingsAnswer: {description: The settings., headers: *replayable, content: {application/json: {schema: {$ref: '#/components/schemas/Settings'}}}}
+    ReportAnswer: {description: The report., headers: *replayable, content: {application/json: {schema: {$ref: '#/components/schemas/Report'}}}}
+    OrderAnswer:
+      description: The order.
+      headers: {<<: *replayable, ETag: {required: true, schema: *revision, description: The If-Match for the order's next command.}}
+      content: {application/json: {schema: {$ref: '#/components/schemas/Order'}}}
+
+    Invalid:
+      description: A header, a query parameter or the body is malformed or out of range.
+      headers: *echo
+      content: {application/json: {schema: *error, example: {error: {code: validation_error, message: 'items[0].quantity must be from 1 to 1000'}}}}
+    NotFound:
+      description: This tenant has no such thing as the path or the body names.
+      headers: *echo
+      content: {application/json: {schema: *error, example: {error: {code: not_found, message: product "JUG" was not found}}}}
+    Conflict:
+      description: The books as they stand do not allow it. Error-Reason says why.
+      headers: {<<: *echo, Error-Reason: {required: true, schema: {$ref: '#/components/schemas/ErrorReason'}}}
+      content: {application/json: {schema: *error, example: {error: {code: conflict, message: 'not enough stock of MUG: need 3, available 2'}}}}
+    Stale:
+      description: The order has changed since the revision in If-Match.
+      headers: *echo
+      content: {application/json: {schema: *error, example: {error: {code: precondition_failed, message: 'If-Match is revision 1, but the current revision is 2'}}}}
+    TooLarge:
+      description: The body is over 64 KiB.
+      headers: *echo
+      content: {application/json: {schema: *error, example: {error: {code: payload_too_large, message: the body must be at most 64 KiB}}}}
+    Unprocessable:
+      description: The request is well formed, but an amount or a text in it cannot be accepted.
+      headers: *echo
+      content: {application/json: {schema: *error, example: {error: {code: unprocessable, message: discount 9000 is more than the subtotal 2500}}}}
+    NoRevision:
+      description: If-Match is missing.
+      headers: *echo
+      content: {application/json: {schema: *error, example: {error: {code: precondition_required, message: 'If-Match is required: send the order''s revision in quotes, now "1"'}}}}
+    TooManyRequests:
+      description: Too much is waiting already. Nothing was done.
+      headers: *retryable
+      content: {application/json: {schema: *error, example: {error: {code: too_many_requests, message: too many requests are waiting on the journal; retry shortly}}}}
+    Internal:
+      description: A bug in the server.
+      headers: *echo
+      content: {application/json: {schema: *error, example: {error: {code: internal, message: the server failed; the cause is in its log}}}}
+    Unavailable:
+      description: The database did not answer in time. A command's outcome is unknown until you retry it with the same key.
+      headers: *retryable
+      content: {application/json: {schema: *error, example: {error: {code: unavailable, message: 'storage did not answer; a command may or may not have committed, and a retry with the same Idempotency-Key is safe'}}}}
+
+  schemas:
+    Empty: {<<: *object, example: {}}
+    Error:
+      <<: *object
+      required: [error]
+      properties:
+        error:
+          <<: *object
+          required: [code, message]
+          properties:
+            code:
+              type: string
+              enum: [validation_error, not_found, conflict, precondition_failed, payload_too_large, unprocessable, precondition_required, too_many_requests, internal, unavailable]
+            message: {type: string, description: For people. Its wording can change.}
+    ErrorReason:
+      type: string
+      enum: [key_reused, duplicate_sku, wrong_state, insufficient_stock, hold_expired, hold_key_reused, currency_locked, timezone_locked, ahead_of_journal, member_has_products]
+      description: |
+        - `key_reused`: the Idempotency-Key belongs to a different request.
+        - `duplicate_sku`: the product exists already.
+        - `wrong_state`: the order's or hold's status rules the action out.
+        - `insufficient_stock`: too few units are available.
+        - `hold_expired`: the hold ran out.
+        - `hold_key_reused`: the hold's key was first sent with another quantity.
+        - `currency_locked`: orders have been paid in the present currency.
+        - `timezone_locked`: a report's period was cut in the present zone.
+        - `ahead_of_journal`: `after` is past the journal's end.
+        - `member_has_products`: a tenant cannot leave a pool that it sells from (operator API only).
+
+    NewProduct:
+      <<: *object
+      required: [sku, unit_price, tax_bps, stock]
+      properties: {sku: *sku, unit_price: *price, tax_bps: *taxRate, stock: {<<: *count, maximum: 1000000}, pool: *pool}
+      example: {sku: MUG, unit_price: 1250, tax_bps: 1900, stock: 10}
+    Adjustment:
+      <<: *object
+      required: [delta, reason]
+      properties:
+        delta: {type: integer, format: int64, minimum: -1000000, maximum: 1000000, not: {enum: [0]}}
+        reason: *text
+      example: {delta: -2, reason: chipped in transit}
+    Product:
+      <<: *object
+      required: [sku, unit_price, tax_bps, on_hand, reserved, available]
+      properties:
+        sku: *sku
+        unit_price: *price
+        tax_bps: *taxRate
+        on_hand: *count
+        reserved: {<<: *count, description: Units in confirmed orders and active holds.}
+        available: {<<: *count, description: on_hand less reserved.}
+        pool: *pool
+      example: &aProduct {sku: MUG, unit_price: 1250, tax_bps: 1900, on_hand: 10, reserved: 2, available: 8}
+    ProductPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: '#/components/schemas/Product'}}, next: *next}
+      example: {data: [*aProduct], next: cHJvZHVjdHM6TVVH}
+
+    Item: {<<: *object, required: [sku, quantity], properties: {sku: *sku, quantity: *quantity}}
+    Basket:
+      <<: *object
+      required: [items, discount]
+      properties: {items: *items, discount: {<<: *count, description: Cents off the subtotal.}}
+      example: &aBasket {items: [{sku: MUG, quantity: 2}], discount: 0}
+    Confirmation:
+      <<: *object
+      properties:
+        reservation_ids: {type: array, minItems: 1, maxItems: 100, uniqueItems: true, items: *uuid, description: Active holds whose units the order takes over.}
+      example: {}
+    Refund: {<<: *object, required: [items], properties: {items: *items}, example: {items: [{sku: MUG, quantity: 1}]}}
+    OrderStatus: {type: string, enum: [draft, confirmed, paid, cancelled, partially_refunded, refunded]}
+    Line:
+      <<: *object
+      required: [sku, quantity, unit_price, tax_bps, gross, discount, net, tax, total, refunded_quantity]
+      properties: {sku: *sku, quantity: *quantity, unit_price: *price, tax_bps: *taxRate, gross: *count, discount: *count, net: *count, tax: *count, total: *count, refunded_quantity: *count}
+    Order:
+      <<: *object
+      required: [order_id, status, revision, sequence, discount, subtotal, tax, total, refunded_total, lines]
+      properties:
+        order_id: *uuid
+        status: {$ref: '#/components/schemas/OrderStatus'}
+        revision: *positive
+        sequence: {<<: *positive, description: Of the command that last changed the order.}
+        discount: *count
+        subtotal: *count
+        tax: *count
+        total: *count
+        refunded_total: *count
+        lines: {type: array, minItems: 1, maxItems: 20, items: {$ref: '#/components/schemas/Line'}, description: By SKU.}
+      example: &anOrder
+        {order_id: 7d1c0a52-93be-4f0e-8a41-5b2f6c9e03d7, status: draft, revision: 1, sequence: 2, discount: 0, subtotal: 2500, tax: 475, total: 2975, refunded_total: 0,
+         lines: [{sku: MUG, quantity: 2, unit_price: 1250, tax_bps: 1900, gross: 2500, discount: 0, net: 2500, tax: 475, total: 2975, refunded_quantity: 0}]}
+    OrderPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: '#/components/schemas/Order'}}, next: *next}
+      example: {data: [*anOrder], next: null}
+
+    NewReservation:
+      <<: *object
+      required: [sku]
+      properties:
+        sku: *sku
+        quantity: {<<: *quantity, default: 1}
+        key: {<<: *key, description: 'Names one checkout attempt, which gets one hold on this product however often it asks.'}
+      example: {sku: MUG, quantity: 2, key: cart-1}
+    ReservationStatus: {type: string, enum: [active, confirmed, cancelled, expired]}
+    Reservation:
+      <<: *object
+      required: [reservation_id, sku, quantity, status, expires_at, order_id]
+      properties:
+        reservation_id: *uuid
+        sku: *sku
+        quantity: *quantity
+        status: {$ref: '#/components/schemas/ReservationStatus'}
+        expires_at: *time
+        order_id: {<<: *uuid, nullable: true, description: The order that took the units over.}
+      example: &aReservation {reservation_id: c4e8b7f1-20ad-4c63-9e15-d08a3f7b6421, sku: MUG, quantity: 2, status: active, expires_at: '2026-03-14T09:32:00.000Z', order_id: null}
+    ReservationPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: '#/components/schemas/Reservation'}}, next: *next}
+      example: {data: [*aReservation], next: null}
+
+    Settings:
+      <<: *object
+      required: [name, timezone]
+      properties:
+        name: *text
+        timezone: {<<: *text, description: An IANA name.}
+        currency: {type: string, pattern: '^[A-Z]{3}$', description: An ISO 4217 code. Amounts count its minor unit.}
+        address: *text
+        tax_id: *text
+      example: &someSettings {name: Café Zoë, currency: EUR, timezone: Europe/Amsterdam}
+    Period:
+      <<: *object
+      description: The first and the last day, in the tenant's zone. An end that is left out is open.
+      properties: {from: *date, to: *date}
+      example: {from: '2026-03-01', to: '2026-03-31'}
+    Report:
+      <<: *object
+      required: [report_id, sequence, as_of_sequence, created_at, from, to, period_complete, settings, sales, refunds, balance, tax_rates, journal_hash, pdf_sha256]
+      properties:
+        report_id: *uuid
+        sequence: {<<: *positive, description: Of the command that filed the report.}
+        as_of_sequence: {<<: *count, description: The last command that the report takes in.}
+        created_at: *time
+        from: {<<: *date, nullable: true}
+        to: {<<: *date, nullable: true}
+        period_complete: {type: boolean, description: Whether the period was over and closed to new entries.}
+        settings: {$ref: '#/components/schemas/Settings'}
+        sales:
+          <<: *object
+          required: [orders, quantity, gross, discount, net, tax, total]
+          properties: {orders: *count, quantity: *sum, gross: *sum, discount: *sum, net: *sum, tax: *sum, total: *sum}
+        refunds:
+          <<: *object
+          required: [orders, quantity, net, tax, total]
+          properties: {orders: *count, quantity: *sum, net: *sum, tax: *sum, total: *sum}
+        balance: {<<: *object, required: [net, tax, total], properties: {net: *sum, tax: *sum, total: *sum}, description: Sales less refunds.}
+        tax_rates:
+          type: array
+          items:
+            <<: *object
+            required: [tax_bps, sales_net, sales_tax, refunds_net, refunds_tax, net, tax]
+            properties: {tax_bps: *taxRate, sales_net: *sum, sales_tax: *sum, refunds_net: *sum, refunds_tax: *sum, net: *sum, tax: *sum}
+        journal_hash: {<<: *hash, description: The journal's hash at as_of_sequence.}
+        pdf_sha256: *hash
+      example: &aReport
+        report_id: 52f09d3e-6b7a-41c8-b3d4-9a1e7c20f856
+        sequence: 6
+        as_of_sequence: 5
+        created_at: '2026-04-01T07:00:00.000Z'
+        from: '2026-03-01'
+        to: '2026-03-31'
+        period_complete: true
+        settings: *someSettings
+        sales: {orders: 1, quantity: 2, gross: 2500, discount: 0, net: 2500, tax: 475, total: 2975}
+        refunds: {orders: 0, quantity: 0, net: 0, tax: 0, total: 0}
+        balance: {net: 2500, tax: 475, total: 2975}
+        tax_rates: [{tax_bps: 1900, sales_net: 2500, sales_tax: 475, refunds_net: 0, refunds_tax: 0, net: 2500, tax: 475}]
+        journal_hash: &aHash b1f3a9c07d5e42861c9fe0d7a4b8325f6e1d90c3a7f2485b0e6c1d9f83a5724e
+        pdf_sha256: e47c20b9d8a1f6530c7e9b24d1a8f05c36b7e29d4f0a18c5b3d6e7f902c4a81b
+    ReportPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: '#/components/schemas/Report'}}, next: *next}
+      example: {data: [*aReport], next: null}
+
+    State: {<<: *object, required: [sequence], properties: {sequence: *count}, example: {sequence: 5}}
+    JournalEntry:
+      <<: *object
+      required: [sequence, time, method, path, request_id, request, status, response, hash]
+      properties:
+        sequence: *positive
+        time: *time
+        method: {type: string, enum: [POST, PUT]}
+        path: {type: string}
+        request_id: *key
+        request: {type: object, description: The command's body in canonical form.}
+        status: {type: integer, minimum: 200, maximum: 201}
+        response: {type: object}
+        hash:
+          <<: *hash
+          description: >-
+            SHA-256 over the previous entry's hash (64 zeros at the start), sequence, time, method, path,
+            request_id, request, status and response, joined by line feeds. The two objects are taken byte for byte.
+      example: &anEntry {sequence: 2, time: '2026-03-14T09:30:00.000Z', method: POST, path: /orders, request_id: trace-7f3a, request: *aBasket, status: 201, response: *anOrder, hash: *aHash}
+    Feed:
+      <<: *object
+      required: [data]
+      properties: {data: &entries {type: array, items: {$ref: '#/components/schemas/JournalEntry'}}}
+      example: {data: [*anEntry]}
+    HistoryPage: {<<: *page, properties: {data: *entries, next: *next}, example: {data: [*anEntry], next: null}}
+    Probe: {<<: *object, required: [status], properties: {status: {type: string, enum: [ok, ready]}}, example: {status: ready}}
