@@ -84,6 +84,29 @@ x-templates:
       responses: {'200': *reservation, <<: [*commandErrors, *notFound]}
     - &open {tags: [Service], security: []}
 
+  downloads:
+    - &bytes {schema: {type: string, format: binary}}
+    - &fileName {Content-Disposition: {required: true, schema: {type: string}, description: Suggests a file name.}}
+    - &fileTag {ETag: {required: true, schema: {type: string, pattern: '^"[0-9a-f]{64}"$'}, description: The file's SHA-256 in quotes.}}
+    - &fileRange {Content-Range: {required: true, schema: {type: string}}}
+    - &streamedFile {description: The file., headers: *fileName}
+    - &wholeFile {description: The file., headers: {<<: [*fileName, *fileTag]}}
+    - &partOfFile {description: The bytes that were asked for., headers: {<<: [*fileName, *fileTag, *fileRange]}}
+    - &fileErrors {<<: [*readErrors, *notFound, *busy]}
+    - &storedFileAnswers
+      <<: *fileErrors
+      '304': {description: The client already has this file., headers: *fileTag}
+      '416':
+        description: The range lies outside the file.
+        headers: *fileRange
+        content: {application/json: {schema: *error, example: {error: {code: validation_error, message: 'the Range header must name bytes of the file, which has 31408'}}}}
+    - &storedFile
+      tags: [Reports]
+      parameters:
+        - {name: If-None-Match, in: header, schema: {type: string}}
+        - {name: If-Range, in: header, schema: {type: string}}
+        - {name: Range, in: header, schema: {type: string}, example: bytes=0-1023}
+
 paths:
   /products:
     post:
@@ -238,7 +261,7 @@ paths:
       tags: [Reports]
       summary: File a report, which never changes afterwards
       requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Period'}}}}
-      responses: {'201': *report, <<: *commandErrors}
+      responses: {'201': *report, <<: [*commandErrors, *unprocessable]}
     get:
       <<: *list
       operationId: listReports
@@ -257,46 +280,37 @@ paths:
   /reports/{id}/pdf:
     parameters: [*id]
     get:
+      <<: *storedFile
       operationId: getReportPDF
-      tags: [Reports]
       summary: Download the PDF
-      parameters:
-        - {name: If-None-Match, in: header, schema: {type: string}}
-        - {name: Range, in: header, schema: {type: string}, example: bytes=0-1023}
       responses:
-        <<: [*readErrors, *notFound]
-        '200': &pdf
-          description: The file.
-          headers: &pdfHeaders
-            ETag: {required: true, description: The report's pdf_sha256 in quotes., schema: {type: string, pattern: '^"[0-9a-f]{64}"$'}}
-            Content-Disposition: &fileName {description: Suggests a file name., schema: {type: string}}
-          content: {application/pdf: &file {schema: {type: string, format: binary}}}
-        '206':
-          <<: *pdf
-          description: The range that was asked for.
-          headers: {<<: *pdfHeaders, Content-Range: {required: true, schema: {type: string}}}
-        '304': {description: The client's copy is the right one., headers: *pdfHeaders}
+        <<: *storedFileAnswers
+        '200': {<<: *wholeFile, content: {application/pdf: *bytes}}
+        '206': {<<: *partOfFile, content: {application/pdf: *bytes}}
+  /reports/{id}/products.csv:
+    parameters: [*id]
+    get:
+      <<: *storedFile
+      operationId: getReportProducts
+      summary: Download each product's sales and stock
+      responses:
+        <<: *storedFileAnswers
+        '200': {<<: *wholeFile, content: {text/csv: *bytes}}
+        '206': {<<: *partOfFile, content: {text/csv: *bytes}}
   /reports/{id}/entries.csv:
     parameters: [*id]
     get:
       operationId: getReportEntries
       tags: [Reports]
       summary: Download every sale and refund, one order line to a row
-      responses: &csv
-        <<: [*readErrors, *notFound]
-        '200': {description: The file., headers: {Content-Disposition: *fileName}, content: {text/csv: *file}}
-  /reports/{id}/products.csv:
-    parameters: [*id]
-    get: {operationId: getReportProducts, tags: [Reports], summary: Download each product's sales and stock, responses: *csv}
+      responses: {'200': {<<: *streamedFile, content: {text/csv: *bytes}}, <<: *fileErrors}
   /reports/{id}/journal.ledger:
     parameters: [*id]
     get:
       operationId: getReportLedger
       tags: [Reports]
       summary: Download the double-entry transactions, for hledger
-      responses:
-        <<: [*readErrors, *notFound]
-        '200': {description: The file., headers: {Content-Disposition: *fileName}, content: {text/plain: *file}}
+      responses: {'200': {<<: *streamedFile, content: {text/plain: *bytes}}, <<: *fileErrors}
 
   /state:
     get:

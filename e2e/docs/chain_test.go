@@ -1,0 +1,81 @@
+package docs
+
+import (
+	"fmt"
+	"net/http"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pdfledger/internal/ledger"
+	"pdfledger/internal/testdb"
+	"pdfledger/internal/testserver"
+)
+
+func TestTheDocumentedRecipeRecomputesTheChain(t *testing.T) {
+	t.Parallel()
+	server := testserver.Start(t, testdb.New(t))
+	shop := server.Tenant("shop")
+	fillWithAwkwardEntries(t, shop)
+	final := testserver.Decode[struct {
+		Sequence int64       `json:"as_of_sequence"`
+		Hash     ledger.Hash `json:"journal_hash"`
+	}](shop.Post("/reports", `{}`).Expect(http.StatusCreated))
+
+	const pageSize = 100
+	var pages []string
+	for after := int64(0); after < final.Sequence; after += pageSize {
+		path := fmt.Sprintf("/journal?after=%d&limit=%d", after, min(pageSize, final.Sequence-after))
+		pages = append(pages, shop.Get(path).Expect(http.StatusOK).Body)
+	}
+	feed := strings.Join(pages, "")
+
+	term := terminalOn(t, server)
+	term.saveChainChecker(t)
+	output, err := bash(t, term.dir, "go build chain.go")
+	require.NoError(t, err, output)
+	check := func(feed string) (string, error) {
+		command := exec.CommandContext(t.Context(), term.dir+"/chain")
+		command.Stdin = strings.NewReader(feed)
+		output, err := command.CombinedOutput()
+		return string(output), err
+	}
+
+	output, err = check(feed)
+	require.NoError(t, err, output)
+	require.Equal(t, fmt.Sprintf("%d entries, ending in %s\n", final.Sequence, final.Hash), output)
+
+	for complaint, doctored := range map[string]string{
+		"breaks at entry 1\n":   strings.Replace(feed, "Söhne", "Sohne", 1),
+		"breaks at entry 3\n":   strings.Replace(feed, `"delta":-1`, `"delta":-2`, 1),
+		"breaks at entry 201\n": pages[0] + pages[2],
+		"after entry 100 ":      pages[0] + shop.Get("/journal?after=x").Body,
+		"after entry 0 ":        "",
+	} {
+		output, err := check(doctored)
+		assert.Error(t, err, complaint)
+		assert.Contains(t, output, complaint)
+	}
+}
+
+// fillWithAwkwardEntries commits what JSON libraries disagree on: escapes, and integers past 2^53.
+func fillWithAwkwardEntries(t *testing.T, shop testserver.Client) {
+	t.Helper()
+	shop.Put("/settings", `{ "timezone": "Europe/Athens", "name": "\"Müller\" \u0026 Söhne <Αθήνα> \\ \/" }`,
+		testserver.With("X-Request-ID", `a "quoted" \n <id>`)).Expect(http.StatusOK)
+	shop.AddProduct("A", 5, 0, 5)
+	shop.Post("/products/A/adjustments", `{"delta":-1,"reason":"破損 \ud83d\udce6 \u2028 %s"}`).Expect(http.StatusOK)
+
+	var largest []testserver.Item
+	for i := range 20 {
+		largest = append(largest, testserver.Of(1000, shop.AddProduct(fmt.Sprint("GOLD-", i), 1_000_000_000, 10_000, 1_000_000).SKU))
+	}
+	for range 226 {
+		shop.Sell(largest...)
+	}
+	shop.Sell(testserver.Of(1, "A"))
+	require.Contains(t, shop.Post("/reports", `{}`).Expect(http.StatusCreated).Body, `"total":9040000000000005`)
+}
