@@ -89,7 +89,7 @@ func (b *browser) click(selector string) {
 
 func evaluate[T any](b *browser, script string) (value T) {
 	b.t.Helper()
-	b.run(chromedp.Evaluate(script, &value, func(p *runtime.EvaluateParams) *runtime.EvaluateParams { return p.WithAwaitPromise(true) }))
+	b.run(chromedp.Evaluate(script, &value))
 	return value
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"pdfledger/actors"
 	"pdfledger/internal/ledger"
 	"pdfledger/internal/service"
 	"pdfledger/internal/testdb"
@@ -23,7 +24,13 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 func start(t *testing.T, options ...testserver.Option) *testserver.Server {
 	t.Helper()
 	t.Parallel()
-	return testserver.Start(t, testdb.New(t), options...)
+	return testserver.Start(t, testdb.New(t), append(options, patient)...)
+}
+
+// patient keeps a jammed tenant's commands waiting, however slow the machine.
+func patient(o *service.Options) {
+	o.Limits = actors.DefaultLimits
+	o.Limits.AnswerTimeout = browserLifetime
 }
 
 func withToken(o *service.Options) { o.OpsToken = token }

@@ -85,7 +85,8 @@ func (a api) serve(handle handler) http.HandlerFunc {
 func respond(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // a client that has left needs no answer
+	// A client that has left needs no answer.
+	_, _ = w.Write(body) //nolint:gosec // JSON with nosniff is never read as a page
 }
 
 func respondJSON[T any](w http.ResponseWriter, value T) error {

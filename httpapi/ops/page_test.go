@@ -71,7 +71,9 @@ func TestThePageShowsWhoIsBusyFailingAndStuck(t *testing.T) {
 }
 
 func TestThePageShowsOutagesAndRecovers(t *testing.T) {
-	server := start(t)
+	port := testdb.FreePort(t)
+	samePort := func(o *service.Options) { o.OpsAddr = fmt.Sprint("127.0.0.1:", port) }
+	server := start(t, samePort)
 	b := openBrowser(t)
 	b.run(chromedp.Navigate(server.OpsURL))
 	b.await("#connection", "live")
@@ -87,7 +89,7 @@ func TestThePageShowsOutagesAndRecovers(t *testing.T) {
 	server.Stop()
 	b.await("#alerts .red", "The connection is lost")
 	b.await("#connection", "offline")
-	testserver.Start(t, server.DatabaseURL, func(o *service.Options) { o.OpsAddr = server.OpsAddr() })
+	testserver.Start(t, server.DatabaseURL, samePort)
 	b.await("#alerts", "All is well")
 	b.expectClean(server.OpsAddr())
 }
