@@ -1,9 +1,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: help run build test race lint demo dist clean
+.PHONY: help run build test race soak mutants scale-out lint demo dist clean
 
 help: ## List these targets
-	@awk -F ':.*## ' 'NF == 2 { printf "make %-6s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' 'NF == 2 { printf "make %-9s %s\n", $$1, $$2 }' Makefile
 
 run: ## Serve over a private PostgreSQL; ARGS='--data DIR' moves its data
 	@scripts/install-packages run
@@ -20,6 +20,18 @@ test: ## Run every test
 race: ## Run every test under the race detector
 	@scripts/install-packages test
 	CGO_ENABLED=1 go test -race -timeout 30m ./...
+
+soak: ## Audit 5,000,000 commands under 100 faults and more; ARGS='-seed N -faults N -commands N'
+	@scripts/install-packages test
+	go test ./loadtest/faults -count=1 -v -timeout 0 -run UnderFaults -long $(ARGS)
+
+mutants: ## Break the fence and the key check, and require the audit to notice
+	@scripts/install-packages test
+	go test ./loadtest/faults -count=1 -v -run BrokenServer -mutants $(ARGS)
+
+scale-out: ## Time one server beside two behind HAProxy and PgBouncer
+	@scripts/install-packages test
+	go test ./loadtest/faults -run '^$$' -bench ScaleOut -benchtime 1x $(ARGS)
 
 lint: ## Run go vet and golangci-lint
 	go vet ./...

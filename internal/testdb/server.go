@@ -1,6 +1,7 @@
 package testdb
 
 import (
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,6 +62,15 @@ func (s *Server) Crash() {
 func (s *Server) Standby(settings ...string) *Server {
 	s.t.Helper()
 	return newServer(s.t, postgres.Options{StandbyOf: s.running, Settings: settings})
+}
+
+// Follow discards the server's data, and starts it again as a standby of another.
+func (s *Server) Follow(primary *Server) {
+	s.t.Helper()
+	s.Crash()
+	require.NoError(s.t, os.RemoveAll(s.options.Dir))
+	s.options.StandbyOf = primary.running
+	s.Start()
 }
 
 // Promote returns once the standby accepts writes.
