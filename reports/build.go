@@ -34,7 +34,7 @@ type manifest struct {
 type snapshot struct {
 	report   tally.Report // without its totals
 	zone     *time.Location
-	end      ledger.Time // the first instant after the period
+	closedAt ledger.Time // the first instant after the period, if that has come
 	commands persistence.Stretch
 	products []ledger.ProductView
 }
@@ -59,11 +59,17 @@ func (o *Office) snapshot(ctx context.Context, tenant string, requested ledger.P
 	}
 	start, end := period.Bounds(zone)
 	commands, err := o.Store.StretchOf(ctx, tenant, head, start, end)
-	now = max(now, head.Time)
-	return &snapshot{zone: zone, end: end, commands: commands, products: products, report: tally.Report{
-		ID: uuid.Must(uuid.NewV7()), AsOfSequence: head.Sequence, JournalHash: head.Hash, CreatedAt: now,
-		Period: period, PeriodComplete: now >= end, Settings: settings,
-	}}, err
+	if err != nil {
+		return nil, err
+	}
+	view := &snapshot{zone: zone, commands: commands, products: products, report: tally.Report{
+		ID: uuid.Must(uuid.NewV7()), AsOfSequence: head.Sequence, JournalHash: head.Hash, CreatedAt: max(now, head.Time),
+		Period: period, Settings: settings,
+	}}
+	if view.report.CreatedAt >= end {
+		view.report.PeriodComplete, view.closedAt = true, end
+	}
+	return view, nil
 }
 
 // build makes a report from one snapshot and one pass over its entries.
@@ -72,7 +78,7 @@ func (o *Office) build(ctx context.Context, tenant string, period ledger.Period)
 	if err != nil {
 		return nil, err
 	}
-	report := view.report
+	report, closedAt := view.report, view.closedAt
 	decimals, _ := ledger.CurrencyDecimals(report.Settings.Currency)
 	content, sums := &statement.Content{Report: &report, Zone: view.zone, Decimals: decimals}, tally.New(view.zone)
 	pages := tradePages{o.Store, tenant, view.commands}
@@ -91,18 +97,19 @@ func (o *Office) build(ctx context.Context, tenant string, period ledger.Period)
 		productsCSV = export.AppendProduct(productsCSV, &product)
 		content.AddProduct(&product)
 	}
+	contents := manifest{
+		Commands: view.commands, Entries: sums.Entries(), ProductsCSV: describe(ProductsCSV, productsCSV),
+		Format: export.Format{Currency: report.Settings.Currency, Decimals: decimals, Offsets: sums.Offsets()},
+	}
+
+	// From here on neither the snapshot nor the tally is used, so rendering can have their memory.
 	pdf, err := statement.Render(ctx, o.Fonts, content)
 	if err != nil {
 		return nil, err
 	}
-
-	contents := manifest{
-		Commands: view.commands, Entries: sums.Entries(),
-		Format: export.Format{Currency: report.Settings.Currency, Decimals: decimals, Offsets: sums.Offsets()},
-		PDF:    describe(PDF, pdf), ProductsCSV: describe(ProductsCSV, productsCSV),
-	}
+	contents.PDF = describe(PDF, pdf)
 	report.PDFHash = contents.PDF.Hash
-	filing := &ledger.Filing{
+	return &ledger.Filing{
 		ID: report.ID, AsOfSequence: report.AsOfSequence, JournalHash: report.JournalHash, Timezone: report.Settings.Timezone,
 		Files: []ledger.ReportFile{{Name: PDF, Content: pdf}, {Name: ProductsCSV, Content: productsCSV}},
 		Response: func(sequence int64) []byte {
@@ -110,12 +117,8 @@ func (o *Office) build(ctx context.Context, tenant string, period ledger.Period)
 			filed.Sequence = sequence
 			return encode(filed)
 		},
-		Manifest: encode(contents),
-	}
-	if report.PeriodComplete {
-		filing.ClosedAt = view.end
-	}
-	return filing, nil
+		ClosedAt: closedAt, Manifest: encode(contents),
+	}, nil
 }
 
 func describe(name string, content []byte) StoredFile {

@@ -67,7 +67,6 @@ func New(options Options) *Office {
 // Create answers a request for a report. Identical requests share one build. Like any
 // command it takes no context: a caller that hangs up cancels nothing.
 func (o *Office) Create(tenant string, request *ledger.Request) (ledger.Reply, error) {
-	var reply ledger.Reply
 	joined := true
 	fingerprint := fmt.Sprintf("%s\n%s\n%d\n%s", tenant, request.Key, request.IfMatch, request.Body)
 	shared, err, _ := o.flights.Do(fingerprint, func() (_ any, err error) {
@@ -75,11 +74,12 @@ func (o *Office) Create(tenant string, request *ledger.Request) (ledger.Reply, e
 		joined = false
 		return o.replayOrCreate(tenant, request)
 	})
-	if err == nil {
-		reply = shared.(ledger.Reply)
-		reply.Replayed = reply.Replayed || joined
+	if err != nil {
+		return ledger.Reply{}, err
 	}
-	return reply, err
+	reply := shared.(ledger.Reply)
+	reply.Replayed = reply.Replayed || joined
+	return reply, nil
 }
 
 func (o *Office) replayOrCreate(tenant string, request *ledger.Request) (ledger.Reply, error) {
