@@ -131,7 +131,7 @@ type download struct {
 
 func (d *download) Read(into []byte) (n int, err error) {
 	defer func() {
-		if err != nil && err != io.EOF { //nolint:errorlint // one that wraps io.EOF is a lost connection to the database
+		if err != nil && err != io.EOF { // one that only wraps io.EOF is a lost connection to the database
 			d.failed(err)
 		}
 	}()

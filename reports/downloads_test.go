@@ -28,7 +28,9 @@ func longReport(t *testing.T) (server *testserver.Server, path string, report ta
 
 func TestPDFIsServedWholeOrInRanges(t *testing.T) {
 	server, path, report := longReport(t)
-	get := func(headers ...testserver.Header) testserver.Response { return server.Tenant("shop").Get(path+"/pdf", headers...) }
+	get := func(headers ...testserver.Header) testserver.Response {
+		return server.Tenant("shop").Get(path+"/pdf", headers...)
+	}
 	whole, etag := get().Expect(http.StatusOK), `"`+report.PDFHash.String()+`"`
 	size := len(whole.Body)
 	require.Greater(t, size, 262145, "the ranges below cross from one stored part into the next")

@@ -66,6 +66,16 @@ func TestUnprintableTextIsNamed(t *testing.T) {
 	}
 }
 
+func TestWhatIsPrintableIsPrintableInAHeading(t *testing.T) {
+	t.Parallel()
+	fonts := loadFonts(t, "")
+	for character := range rune(0x20000) {
+		if fonts.obstacle(character) == "" && fonts.faceFor(bold, string(character)) == nil {
+			t.Errorf("no bold face has %#U", character)
+		}
+	}
+}
+
 func TestReportIsRefusedWhenItsFontIsGone(t *testing.T) {
 	t.Parallel()
 	_, err := Render(t.Context(), loadFonts(t, ""), samples["yen"](t))
