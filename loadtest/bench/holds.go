@@ -89,15 +89,15 @@ func (r *run) outwait(ctx context.Context, held *heldProduct) error {
 // timeHeld reads first, because reads write nothing: the first hold still meets the pile as it was.
 // Each new hold is cancelled, so that the pile keeps its size.
 func (r *run) timeHeld(ctx context.Context, held *heldProduct, state string) error {
-	name := held.kind + ", " + state
-	reads, err := r.repeat(ctx, name+": read", 1, holdSamples, func(w *worker, _ int) error {
+	name, samples := held.kind+", "+state, min(holdSamples, cmp.Or(r.Units, holdSamples))
+	reads, err := r.repeat(ctx, name+": read", 1, samples, func(w *worker, _ int) error {
 		return w.perform(held.shop, api.GetProduct{SKU: sku(0)})
 	})
 	if err != nil {
 		return err
 	}
 	clerk := r.newClerk()
-	holds, err := r.repeat(ctx, name+": hold", 1, holdSamples, func(w *worker, _ int) error {
+	holds, err := r.repeat(ctx, name+": hold", 1, samples, func(w *worker, _ int) error {
 		id, err := w.hold(held.shop, sku(0))
 		if err != nil {
 			return err

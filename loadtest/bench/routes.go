@@ -63,6 +63,7 @@ func (r *run) survey(ctx context.Context, shop *tenant, orders int) (*survey, er
 	s.sample(ctx, s.products)
 	s.sample(ctx, func() { s.orders(1) })
 	s.sample(ctx, func() { s.orders(maxLines) })
+	s.oldOrders(ctx)
 	s.sample(ctx, s.holds)
 	s.reports(ctx, "all time", api.CreateReport{})
 	s.reports(ctx, "a day without trade", api.CreateReport{From: "2001-01-01", To: "2001-01-01"})
@@ -101,6 +102,20 @@ func (s *survey) orders(lines int) {
 	s.perform("GET /orders/{id}"+size, api.GetOrder{ID: string(order)})
 	s.read("GET /orders/{id}/history"+size, "/orders/"+string(order)+"/history")
 	s.perform("POST /orders/{id}/cancel"+size, api.CancelOrder{Order: draft().at(1)})
+}
+
+// oldOrders reads each of the tenant's first orders once, which the server is unlikely to have cached.
+func (s *survey) oldOrders(ctx context.Context) {
+	if s.err == nil {
+		s.err = s.clerk.read(s.shop, pagePath("/orders?", maxSamples, ""))
+	}
+	ids, turn := s.clerk.field("data.#.order_id").Array(), 0
+	s.sample(ctx, func() {
+		path := "/orders/" + ids[turn%len(ids)].Str
+		turn++
+		s.read("GET /orders/{id}, an old order", path)
+		s.read("GET /orders/{id}/history, an old order", path+"/history")
+	})
 }
 
 func (s *survey) holds() {
