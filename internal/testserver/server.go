@@ -30,7 +30,7 @@ type Server struct {
 
 	t    testing.TB
 	http *http.Client
-	log  log
+	log  Output
 }
 
 // An Option changes a server's default settings.
@@ -95,21 +95,24 @@ func Eventually(t testing.TB, what string, happened func() bool) {
 }
 
 // Log returns what the server has logged so far.
-func (s *Server) Log() string {
-	s.log.mu.Lock()
-	defer s.log.mu.Unlock()
-	return s.log.text.String()
-}
+func (s *Server) Log() string { return s.log.String() }
 
-type log struct {
+// An Output can be read while it is being written.
+type Output struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (l *log) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
+func (o *Output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *Output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
 }
 
 // A Clock moves only when it is told to. Keep it in the past: the server refuses to commit a time
