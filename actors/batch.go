@@ -45,7 +45,7 @@ func (b *batch) settle() (answers []ledger.Answer, err error) {
 	}
 	if err = b.shared(); err != nil {
 		b.countFallback(err)
-		if err = b.lone(); err != nil {
+		if err = b.lone(err); err != nil {
 			return nil, err
 		}
 	}
@@ -107,13 +107,17 @@ func (b *batch) commitFromCache() error {
 
 // lone retries in transactions of its own. That also settles a commit of unknown outcome:
 // the lock waits for it to end, and then its keys turn whatever it stored into replays.
-func (b *batch) lone() error {
+func (b *batch) lone(err error) error {
 	failures := 0
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		b.alone = true
-		b.activity.set(WaitingForLock)
+		if errors.Is(err, persistence.ErrBusy) || b.alone {
+			b.alone = true
+			b.activity.set(WaitingForLock)
+		} else {
+			b.activity.set(Loading)
+		}
 		ctx, cancel := context.WithDeadline(context.Background(), b.open[0].deadline)
-		err := b.engine.options.Store.Run(ctx, persistence.Alone, &b.work)
+		err = b.engine.options.Store.Run(ctx, persistence.Alone, &b.work)
 		cancel()
 		if errors.Is(err, persistence.ErrUnavailable) {
 			failures++
@@ -122,7 +126,6 @@ func (b *batch) lone() error {
 			return err
 		}
 		if failures == maxStorageFailures {
-			b.alone = false // an outage is nobody's fault
 			return err
 		}
 		time.Sleep(pause/2 + rand.N(pause/2))

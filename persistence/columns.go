@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pdfledger/internal/ledger"
@@ -51,7 +49,7 @@ func poolStockFields(s *ledger.Stock) []any {
 }
 
 const orderColumns = `o.order_id, o.status::text, o.revision, o.sequence, o.discount, o.subtotal, o.tax, o.total, o.refunded_total,
-	o.lines::text, o.created_sequence, o.changed_at`
+	o.lines, o.created_sequence, o.changed_at`
 
 func orderFields(o *ledger.Order) []any {
 	return []any{
@@ -99,15 +97,4 @@ func (h *digest) ScanBytes(v []byte) error {
 	}
 	*h = digest(v)
 	return nil
-}
-
-type orderLines []ledger.Line
-
-func (l *orderLines) ScanBytes(v []byte) error { return json.Unmarshal(v, (*[]ledger.Line)(l)) }
-
-func optionalID(id *uuid.UUID) pgtype.UUID {
-	if id == nil {
-		return pgtype.UUID{}
-	}
-	return pgtype.UUID{Bytes: *id, Valid: true}
 }

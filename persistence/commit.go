@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -41,68 +42,65 @@ func (s *Store) Commit(batch *Batch) error {
 	return s.commits.ride(batch, batch.Tenant, len(batch.Keys))
 }
 
-// tenantLock is the advisory lock of the row's tenant. Whoever writes for a tenant holds it.
-const tenantLock = `hashtextextended('pdfledger tenant ' || tenant, 0)`
+// tenantLock is the advisory lock of w.tenant. Whoever writes for a tenant holds it.
+const tenantLock = `hashtextextended('pdfledger tenant ' || w.tenant, 0)`
 
-// tenantsWithUsedKeys takes tenants and keys as $1 and $2.
-const tenantsWithUsedKeys = `
-	SELECT k.tenant FROM unnest($1::text[], $2::text[]) AS k (tenant, key)
-	WHERE (SELECT true FROM pdfledger.journal j WHERE j.tenant = k.tenant AND j.key = k.key)`
+// byKey steers a comparison of tenants to a table's index of keys. The migration says why.
+const byKey = `COLLATE "POSIX"`
+
+// keyIsUsed looks in the journal for any of w.keys, which has one key on each line.
+const keyIsUsed = `EXISTS (
+	SELECT FROM (SELECT unnest(string_to_array(w.keys, E'\n')) AS key) k
+	WHERE (SELECT true FROM pdfledger.journal j WHERE j.tenant = w.tenant ` + byKey + ` AND j.key = k.key))`
 
 // The fence advances the heads of the tenants that pass, and notes the others for the writes that follow.
 //
 // The statement's snapshot is older than its locks. That is safe because the row lock rechecks the
 // token on the newest row, and whoever used a key since the snapshot has changed the token too.
-const fence = `
-	WITH locked AS MATERIALIZED (
-		SELECT * FROM unnest($3::text[], $4::bigint[], $5::bigint[], $6::timestamptz[], $7::bytea[], $8::bigint[])
-			AS b (tenant, token, sequence, time, hash, expected_token)
-		WHERE pg_try_advisory_xact_lock(` + tenantLock + `)
-	), passed AS (
-		UPDATE pdfledger.tenants t SET token = b.token, sequence = b.sequence, time = b.time, hash = b.hash
-		FROM locked b, LATERAL (
-			SELECT ctid FROM pdfledger.tenants WHERE tenant = b.tenant AND token = b.expected_token FOR NO KEY UPDATE SKIP LOCKED
-		) AS current
-		WHERE t.ctid = current.ctid AND b.time <= now() + $9::interval AND b.tenant <> ALL (ARRAY(` + tenantsWithUsedKeys + `))
+// OFFSET 0 keeps the try-lock on the input rows: in a join it could lock tenants outside the group.
+var fence = newBulk(headCells+`, expected_token bigint, keys text`, `
+	WITH passed AS (
+		UPDATE pdfledger.tenants t SET token = w.token, sequence = w.sequence, time = w.time, hash = w.hash
+		FROM (
+			SELECT * FROM {rows} WHERE w.time <= now() + $8::interval AND NOT `+keyIsUsed+` AND pg_try_advisory_xact_lock(`+tenantLock+`)
+			OFFSET 0
+		) w, LATERAL (
+			SELECT ctid FROM pdfledger.tenants WHERE tenant = w.tenant AND token = w.expected_token FOR NO KEY UPDATE SKIP LOCKED
+		) locked
+		WHERE t.ctid = locked.ctid
 		RETURNING t.tenant
 	)
-	SELECT set_config('pdfledger.dropped', ARRAY(SELECT unnest($3) EXCEPT SELECT tenant FROM passed)::text, true)::text[]`
+	SELECT set_config('pdfledger.dropped', CASE WHEN count(*) = cardinality($1) THEN '{}'
+		ELSE ARRAY(SELECT unnest($1) EXCEPT SELECT tenant FROM passed)::text END, true)::text[]
+	FROM passed`)
 
 func (s *Store) commitGroup(group []*Batch) error {
-	var (
-		writes   writes
-		keys     pairs[string]
-		expected []int64
-	)
-	for _, b := range group {
-		keys.add(b.Tenant, b.Keys)
-		expected = append(expected, int64(b.Token))
-		b.Token = writes.add(b.Tenant, b.Changes)
-	}
-	h := &writes.heads
-	batch := begin(readCommitted)
-	fenceOut(group, batch.Queue(fence, keys.tenants, keys.values, h.tenant, h.token, h.sequence, h.time, h.hash, expected, maxClockLead))
-	writes.queue(batch)
-	return s.sendOnce(context.Background(), batch)
+	return withWrites(func(w *writes) error {
+		for _, b := range group {
+			row, token := w.addHead(fence, b.Tenant, b.Changes.Head.After)
+			row.bigint(int64(b.Token)).text(strings.Join(b.Keys, "\n"))
+			w.add(b.Tenant, b.Changes)
+			b.Token = token
+		}
+		batch := begin(readCommitted)
+		fenceOut(group, w.heads.queue(batch, maxClockLead))
+		w.queue(batch)
+		return s.sendOnce(context.Background(), batch)
+	})
 }
 
-const check = `
+var check = newBulk(`tenant text, token bigint, keys text`, `
 	SELECT ARRAY(
-		SELECT b.tenant FROM unnest($3::text[], $4::bigint[]) AS b (tenant, token)
-		WHERE b.token <> coalesce((SELECT t.token FROM pdfledger.tenants t WHERE t.tenant = b.tenant), 0)
-		UNION ALL ` + tenantsWithUsedKeys + `)`
+		SELECT w.tenant FROM {rows}
+		WHERE w.token <> coalesce((SELECT t.token FROM pdfledger.tenants t WHERE t.tenant = w.tenant), 0) OR w.keys IS NOT NULL AND `+keyIsUsed+`)`)
 
 func (s *Store) checkGroup(group []*Batch) error {
-	var (
-		keys   pairs[string]
-		tokens pairs[int64]
-	)
+	var rows grid
 	for _, b := range group {
-		keys.add(b.Tenant, b.Keys)
-		tokens.add(b.Tenant, []int64{int64(b.Token)})
+		rows.row(check).text(b.Tenant).bigint(int64(b.Token)).text(strings.Join(b.Keys, "\n"))
 	}
 	batch := begin(readCommitted)
-	fenceOut(group, batch.Queue(check, keys.tenants, keys.values, tokens.tenants, tokens.values))
+	fenceOut(group, rows.queue(batch))
 	return s.sendOnce(context.Background(), batch)
 }
 

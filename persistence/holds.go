@@ -1,52 +1,36 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"pdfledger/internal/ledger"
 )
 
-type holdRows struct {
-	tenant, status, sku, pool, key []string
-	id                             [][16]byte
-	orderID                        []pgtype.UUID
-	quantity, createdSequence      []int64
-	expiresAt                      []instant
-}
+const holdStatusCells = `tenant text, reservation_id uuid, status text, order_id uuid`
 
-func (r *holdRows) add(tenant string, hold *ledger.Hold) {
-	r.tenant = append(r.tenant, tenant)
-	r.id = append(r.id, hold.ID)
-	r.status = append(r.status, string(hold.Status))
-	r.orderID = append(r.orderID, optionalID(hold.OrderID))
-	r.sku = append(r.sku, hold.SKU)
-	r.pool = append(r.pool, hold.Pool)
-	r.key = append(r.key, hold.Key)
-	r.quantity = append(r.quantity, hold.Quantity)
-	r.expiresAt = append(r.expiresAt, instant(hold.ExpiresAt))
-	r.createdSequence = append(r.createdSequence, hold.CreatedSequence)
-}
+var insertHolds = newBulk(holdStatusCells+`, sku text, pool text, key text, quantity bigint, expires_at timestamptz, created_sequence bigint`, `
+	INSERT INTO pdfledger.reservations (tenant, reservation_id, status, order_id, sku, pool, key, quantity, expires_at, created_sequence)
+	SELECT tenant, reservation_id, status::pdfledger.hold_status, order_id, sku, pool, key, quantity, expires_at, created_sequence
+	FROM {rows} WHERE `+passedFence)
 
-func (r *holdRows) insert(batch *pgx.Batch) {
-	queueRows(batch, `
-		INSERT INTO pdfledger.reservations (tenant, reservation_id, status, order_id, sku, pool, key, quantity, expires_at, created_sequence)
-		SELECT tenant, reservation_id, status::pdfledger.hold_status, order_id, sku, nullif(pool, ''), nullif(key, ''), quantity, expires_at, created_sequence
-		FROM unnest($1::text[], $2::uuid[], $3::text[], $4::uuid[], $5::text[], $6::text[], $7::text[], $8::bigint[], $9::timestamptz[], $10::bigint[])
-			AS w (tenant, reservation_id, status, order_id, sku, pool, key, quantity, expires_at, created_sequence)
-		WHERE `+passedFence,
-		r.tenant, r.id, r.status, r.orderID, r.sku, r.pool, r.key, r.quantity, r.expiresAt, r.createdSequence)
-}
+var updateHolds = newBulk(holdStatusCells, `
+	UPDATE pdfledger.reservations h SET status = w.status::pdfledger.hold_status, order_id = w.order_id
+	FROM {rows} WHERE h.tenant = w.tenant AND h.reservation_id = w.reservation_id AND `+passedFence)
 
-func (r *holdRows) update(batch *pgx.Batch) {
-	queueRows(batch, `
-		UPDATE pdfledger.reservations h SET status = w.status::pdfledger.hold_status, order_id = w.order_id
-		FROM unnest($1::text[], $2::uuid[], $3::text[], $4::uuid[]) AS w (tenant, reservation_id, status, order_id)
-		WHERE h.tenant = w.tenant AND h.reservation_id = w.reservation_id AND `+passedFence,
-		r.tenant, r.id, r.status, r.orderID)
+func (w *writes) addHold(tenant string, change ledger.Change[ledger.Hold]) {
+	h := change.After
+	status := func(g *grid) *grid {
+		return g.text(tenant).uuid(h.ID).text(string(h.Status)).uuid(*cmp.Or(h.OrderID, &uuid.Nil))
+	}
+	if change.Before == nil {
+		status(w.newHolds.row(insertHolds)).text(h.SKU).text(h.Pool).text(h.Key).bigint(h.Quantity).time(h.ExpiresAt).bigint(h.CreatedSequence)
+	} else {
+		status(w.holds.row(updateHolds))
+	}
 }
 
 func keepHold(work *Work, hold *ledger.Hold) {
@@ -75,7 +59,7 @@ func (s *session) loadHoldKeys(batch *pgx.Batch) {
 	}
 	eachOwned(s, queueRows(batch, `
 		SELECT h.tenant, `+holdColumns+` FROM unnest($1::text[], $2::text[], $3::text[]) AS w (tenant, sku, key)
-		JOIN pdfledger.reservations h USING (tenant, sku, key)`, wanted.tenants, skus, keys), holdFields, keepHold)
+		JOIN pdfledger.reservations h ON h.tenant = w.tenant `+byKey+` AND h.sku = w.sku AND h.key = w.key`, wanted.tenants, skus, keys), holdFields, keepHold)
 }
 
 func (s *session) loadLapses(batch *pgx.Batch) {

@@ -9,41 +9,15 @@ import (
 	"pdfledger/internal/ledger"
 )
 
-type recordRows struct {
-	tenant, key, requestID, method, path          []string
-	sequence, ifMatch, previous, status, checksum []int64
-	time                                          []instant
-	hash, request, response                       [][]byte
-}
+var insertRecords = newBulk(`tenant text, sequence bigint, time timestamptz, key text, request_id text, method text, path text,
+	if_match bigint, request text, status bigint, response text, hash bytea, previous bigint, checksum bigint`, `
+	INSERT INTO pdfledger.journal
+		(tenant, sequence, time, key, request_id, method, path, if_match, request, status, response, hash, previous, checksum)
+	SELECT * FROM {rows} WHERE `+passedFence)
 
-func (r *recordRows) add(tenant string, record *ledger.Record) {
-	r.tenant = append(r.tenant, tenant)
-	r.sequence = append(r.sequence, record.Sequence)
-	r.time = append(r.time, instant(record.Time))
-	r.key = append(r.key, record.Key)
-	r.requestID = append(r.requestID, record.RequestID)
-	r.method = append(r.method, record.Method)
-	r.path = append(r.path, record.Path)
-	r.ifMatch = append(r.ifMatch, record.IfMatch)
-	r.request = append(r.request, record.Request)
-	r.status = append(r.status, int64(record.Status))
-	r.response = append(r.response, record.Response)
-	r.hash = append(r.hash, record.Hash[:])
-	r.previous = append(r.previous, record.Previous)
-	r.checksum = append(r.checksum, int64(record.Checksum))
-}
-
-func (r *recordRows) insert(batch *pgx.Batch) {
-	queueRows(batch, `
-		INSERT INTO pdfledger.journal
-			(tenant, sequence, time, key, request_id, method, path, if_match, request, status, response, hash, previous, checksum)
-		SELECT tenant, sequence, time, key, request_id, method, path, nullif(if_match, 0), request, status, response, hash, nullif(previous, 0), checksum
-		FROM unnest($1::text[], $2::bigint[], $3::timestamptz[], $4::text[], $5::text[], $6::text[], $7::text[],
-				$8::bigint[], $9::text[], $10::smallint[], $11::text[], $12::bytea[], $13::bigint[], $14::integer[])
-			AS w (tenant, sequence, time, key, request_id, method, path, if_match, request, status, response, hash, previous, checksum)
-		WHERE `+passedFence,
-		r.tenant, r.sequence, r.time, r.key, r.requestID, r.method, r.path,
-		r.ifMatch, r.request, r.status, r.response, r.hash, r.previous, r.checksum)
+func (w *writes) addRecord(tenant string, r *ledger.Record) {
+	w.records.row(insertRecords).text(tenant).bigint(r.Sequence).time(r.Time).text(r.Key).text(r.RequestID).text(r.Method).text(r.Path).
+		nonzero(r.IfMatch).json(r.Request).bigint(int64(r.Status)).json(r.Response).bytea(r.Hash[:]).nonzero(r.Previous).bigint(int64(r.Checksum))
 }
 
 func (s *session) loadKeys(batch *pgx.Batch) {
@@ -53,7 +27,7 @@ func (s *session) loadKeys(batch *pgx.Batch) {
 	}
 	query := queueRows(batch, `
 		SELECT j.tenant, `+recordColumns+` FROM unnest($1::text[], $2::text[]) AS w (tenant, key)
-		JOIN pdfledger.journal j USING (tenant, key)`, keys.tenants, keys.values)
+		JOIN pdfledger.journal j ON j.tenant = w.tenant `+byKey+` AND j.key = w.key`, keys.tenants, keys.values)
 	eachOwned(s, query, recordFields, func(work *Work, record *ledger.Record) { work.rows.Keys.Put(record.Key, record) })
 }
 

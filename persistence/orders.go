@@ -2,70 +2,99 @@ package persistence
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"pdfledger/internal/ledger"
 )
 
-type orderRows struct {
-	tenant, status                                []string
-	id                                            [][16]byte
-	createdSequence, sequence, revision           []int64
-	discount, subtotal, tax, total, refundedTotal []int64
-	changedAt                                     []instant
-	lines                                         [][]byte // nil where they have not changed
-}
+// Most changes of an order touch only its status, so those travel without the amounts.
+const (
+	statusCells = `tenant text, order_id uuid, status text, sequence bigint, revision bigint, changed_at timestamptz`
+	amountCells = `discount bigint, subtotal bigint, tax bigint, total bigint, refunded_total bigint, lines text`
+	setStatus   = `status = w.status::pdfledger.order_status, sequence = w.sequence, revision = w.revision, changed_at = w.changed_at`
+	sameOrder   = `o.tenant = w.tenant AND o.order_id = w.order_id`
+)
 
-func (r *orderRows) add(tenant string, change ledger.Change[ledger.Order]) {
-	order := change.After
-	var lines []byte
-	if change.Before == nil || !slices.Equal(change.Before.Lines, order.Lines) {
-		lines = order.EncodeLines()
+var insertOrders = newBulk(statusCells+`, `+amountCells+`, created_sequence bigint`, `
+	INSERT INTO pdfledger.orders
+		(tenant, order_id, status, sequence, revision, changed_at, discount, subtotal, tax, total, refunded_total, lines, created_sequence)
+	SELECT tenant, order_id, status::pdfledger.order_status, sequence, revision, changed_at,
+		discount, subtotal, tax, total, refunded_total, lines, created_sequence
+	FROM {rows} WHERE `+passedFence)
+
+var updateStatuses = newBulk(statusCells, `
+	UPDATE pdfledger.orders o SET `+setStatus+` FROM {rows} WHERE `+sameOrder+` AND `+passedFence)
+
+var updateOrders = newBulk(statusCells+`, `+amountCells, `
+	UPDATE pdfledger.orders o SET `+setStatus+`,
+		discount = w.discount, subtotal = w.subtotal, tax = w.tax, total = w.total, refunded_total = w.refunded_total, lines = w.lines
+	FROM {rows} WHERE `+sameOrder+` AND `+passedFence)
+
+func (w *writes) addOrder(tenant string, change ledger.Change[ledger.Order]) {
+	o := change.After
+	status := func(g *grid) *grid {
+		return g.text(tenant).uuid(o.ID).text(string(o.Status)).bigint(o.Sequence).bigint(o.Revision).time(o.ChangedAt)
 	}
-	r.tenant = append(r.tenant, tenant)
-	r.id = append(r.id, order.ID)
-	r.status = append(r.status, string(order.Status))
-	r.createdSequence = append(r.createdSequence, order.CreatedSequence)
-	r.sequence = append(r.sequence, order.Sequence)
-	r.revision = append(r.revision, order.Revision)
-	r.changedAt = append(r.changedAt, instant(order.ChangedAt))
-	r.discount = append(r.discount, order.Discount)
-	r.subtotal = append(r.subtotal, order.Subtotal)
-	r.tax = append(r.tax, order.Tax)
-	r.total = append(r.total, order.Total)
-	r.refundedTotal = append(r.refundedTotal, order.RefundedTotal)
-	r.lines = append(r.lines, lines)
+	amounts := func(g *grid) *grid {
+		w.scratch = orderLines(o.Lines).appendText(w.scratch[:0])
+		return g.bigint(o.Discount).bigint(o.Subtotal).bigint(o.Tax).bigint(o.Total).bigint(o.RefundedTotal).json(w.scratch)
+	}
+	switch {
+	case change.Before == nil:
+		amounts(status(w.newOrders.row(insertOrders))).bigint(o.CreatedSequence)
+	case slices.Equal(change.Before.Lines, o.Lines):
+		status(w.statuses.row(updateStatuses))
+	default:
+		amounts(status(w.orders.row(updateOrders)))
+	}
 }
 
-const orderArrays = `unnest($1::text[], $2::uuid[], $3::text[], $4::bigint[], $5::bigint[], $6::bigint[], $7::timestamptz[],
-		$8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[], $12::bigint[], $13::text[])
-	AS w (tenant, order_id, status, created_sequence, sequence, revision, changed_at, discount, subtotal, tax, total, refunded_total, lines)`
+// orderLines are stored as "sku,quantity,...;sku,...", a quarter of the size of their JSON,
+// because every change of status copies them. The view order_lines gives the columns their names.
+type orderLines []ledger.Line
 
-func (r *orderRows) queue(batch *pgx.Batch, sql string) {
-	queueRows(batch, sql, r.tenant, r.id, r.status, r.createdSequence, r.sequence, r.revision, r.changedAt,
-		r.discount, r.subtotal, r.tax, r.total, r.refundedTotal, r.lines)
+func lineNumbers(l *ledger.Line) [9]*int64 {
+	return [...]*int64{&l.Quantity, &l.UnitPrice, &l.TaxBps, &l.Gross, &l.Discount, &l.Net, &l.Tax, &l.Total, &l.RefundedQuantity}
 }
 
-func (r *orderRows) insert(batch *pgx.Batch) {
-	r.queue(batch, `
-		INSERT INTO pdfledger.orders
-			(tenant, order_id, status, created_sequence, sequence, revision, changed_at, discount, subtotal, tax, total, refunded_total, lines)
-		SELECT tenant, order_id, status::pdfledger.order_status, created_sequence, sequence, revision, changed_at,
-			discount, subtotal, tax, total, refunded_total, lines::json
-		FROM `+orderArrays+` WHERE `+passedFence)
+func (lines orderLines) appendText(b []byte) []byte {
+	for i := range lines {
+		if i > 0 {
+			b = append(b, ';')
+		}
+		b = append(b, lines[i].SKU...)
+		for _, number := range lineNumbers(&lines[i]) {
+			b = strconv.AppendInt(append(b, ','), *number, 10)
+		}
+	}
+	return b
 }
 
-func (r *orderRows) update(batch *pgx.Batch) {
-	r.queue(batch, `
-		UPDATE pdfledger.orders o
-		SET status = w.status::pdfledger.order_status, sequence = w.sequence, revision = w.revision, changed_at = w.changed_at,
-			discount = w.discount, subtotal = w.subtotal, tax = w.tax, total = w.total, refunded_total = w.refunded_total,
-			lines = coalesce(w.lines::json, o.lines)
-		FROM `+orderArrays+` WHERE o.tenant = w.tenant AND o.order_id = w.order_id AND `+passedFence)
+func (lines *orderLines) ScanText(stored pgtype.Text) error {
+	*lines = make(orderLines, 0, strings.Count(stored.String, ";")+1)
+	for text := range strings.SplitSeq(stored.String, ";") {
+		var line ledger.Line
+		numbers, cells := lineNumbers(&line), strings.Split(text, ",")
+		if line.SKU = cells[0]; len(cells) != 1+len(numbers) || !ledger.SKUFormat.Accepts(line.SKU) {
+			return fmt.Errorf("%q is not an order line", text)
+		}
+		for i, number := range numbers {
+			var err error
+			if *number, err = strconv.ParseInt(cells[1+i], 10, 64); err != nil {
+				return err
+			}
+		}
+		*lines = append(*lines, line)
+	}
+	return nil
 }
 
 func (s *session) loadOrders(batch *pgx.Batch) {

@@ -64,70 +64,39 @@ func (p *sharedStocks) apply(movements []ledger.Movement) {
 	}
 }
 
+const poolStockCells = `pool text, sku text, ` + stockCells + `, version bigint, time timestamptz`
+
+var insertPoolStocks = newBulk(poolStockCells, `
+	INSERT INTO pdfledger.pool_stock (pool, sku, on_hand, reserved, held, first_expiry, last_expiry, version, time) SELECT * FROM {rows}`)
+
+var updatePoolStocks = newBulk(poolStockCells, `
+	UPDATE pdfledger.pool_stock s SET `+setStock+`, version = w.version, time = w.time FROM {rows} WHERE s.pool = w.pool AND s.sku = w.sku`)
+
 // write stores each changed row once. New rows go in last and in order, so two sessions that
 // create the same ones cannot deadlock: the second meets a duplicate key and starts again.
 func (p *sharedStocks) write(batch *pgx.Batch) {
-	var inserts, updates poolStockRows
+	var inserts, updates grid
 	for _, id := range slices.SortedFunc(maps.Keys(p.changed), byPoolAndSKU) {
-		pick(ledger.Change[ledger.Stock]{Before: p.loaded[id]}, &inserts, &updates).add(id, p.changed[id])
+		rows, statement, stock := &updates, updatePoolStocks, p.changed[id]
+		if p.loaded[id] == nil {
+			rows, statement = &inserts, insertPoolStocks
+		}
+		rows.row(statement).text(id.Pool).text(id.SKU).stock(stock).bigint(stock.Version).time(stock.Time)
 	}
-	const arrays = `unnest(` + stockArrays + `, $8::bigint[], $9::timestamptz[])`
-	updates.queue(batch, `
-		UPDATE pdfledger.pool_stock s
-		SET on_hand = w.on_hand, reserved = w.reserved, held = w.held, first_expiry = w.first_expiry, last_expiry = w.last_expiry,
-			version = w.version, time = w.time
-		FROM `+arrays+` AS w (pool, sku, on_hand, reserved, held, first_expiry, last_expiry, version, time)
-		WHERE s.pool = w.pool AND s.sku = w.sku`)
-	inserts.queue(batch, `
-		INSERT INTO pdfledger.pool_stock (pool, sku, on_hand, reserved, held, first_expiry, last_expiry, version, time)
-		SELECT * FROM `+arrays)
+	updates.queue(batch)
+	inserts.queue(batch)
 }
 
-type poolStockRows struct {
-	stocks  stockRows
-	version []int64
-	time    []instant
-}
+// insertMovements needs no fence: pooled stock moves only under locks.
+var insertMovements = newBulk(`tenant text, sequence bigint, pool text, sku text, version bigint, time timestamptz,
+	on_hand bigint, reserved bigint, held bigint, on_hand_change bigint, reserved_change bigint, held_change bigint`, `
+	INSERT INTO pdfledger.pool_movements
+		(tenant, sequence, pool, sku, version, time, on_hand, reserved, held, on_hand_change, reserved_change, held_change)
+	SELECT * FROM {rows}`)
 
-func (r *poolStockRows) add(id ledger.StockID, stock *ledger.Stock) {
-	r.stocks.add(id.Pool, id.SKU, *stock)
-	r.version = append(r.version, stock.Version)
-	r.time = append(r.time, instant(stock.Time))
-}
-
-func (r *poolStockRows) queue(batch *pgx.Batch, sql string) {
-	r.stocks.queue(batch, sql, r.version, r.time)
-}
-
-type movementRows struct {
-	tenant, pool, sku                        []string
-	sequence, version                        []int64
-	time                                     []instant
-	onHand, reserved, held                   []int64
-	onHandChange, reservedChange, heldChange []int64
-}
-
-func (r *movementRows) add(tenant string, m ledger.Movement) {
-	r.tenant = append(r.tenant, tenant)
-	r.sequence = append(r.sequence, m.Sequence)
-	r.pool = append(r.pool, m.Pool)
-	r.sku = append(r.sku, m.SKU)
-	r.version = append(r.version, m.After.Version)
-	r.time = append(r.time, instant(m.After.Time))
-	r.onHand = append(r.onHand, m.After.OnHand)
-	r.reserved = append(r.reserved, m.After.Reserved)
-	r.held = append(r.held, m.After.Held)
-	r.onHandChange = append(r.onHandChange, m.After.OnHand-m.Before.OnHand)
-	r.reservedChange = append(r.reservedChange, m.After.Reserved-m.Before.Reserved)
-	r.heldChange = append(r.heldChange, m.After.Held-m.Before.Held)
-}
-
-// insert needs no fence: pooled stock moves only under locks.
-func (r *movementRows) insert(batch *pgx.Batch) {
-	queueRows(batch, `
-		INSERT INTO pdfledger.pool_movements
-			(tenant, sequence, pool, sku, version, time, on_hand, reserved, held, on_hand_change, reserved_change, held_change)
-		SELECT * FROM unnest($1::text[], $2::bigint[], $3::text[], $4::text[], $5::bigint[], $6::timestamptz[],
-			$7::bigint[], $8::bigint[], $9::bigint[], $10::integer[], $11::integer[], $12::integer[])`,
-		r.tenant, r.sequence, r.pool, r.sku, r.version, r.time, r.onHand, r.reserved, r.held, r.onHandChange, r.reservedChange, r.heldChange)
+func (w *writes) addMovement(tenant string, m ledger.Movement) {
+	before, after := m.Before, m.After
+	w.movements.row(insertMovements).text(tenant).bigint(m.Sequence).text(m.Pool).text(m.SKU).bigint(after.Version).time(after.Time).
+		bigint(after.OnHand).bigint(after.Reserved).bigint(after.Held).
+		bigint(after.OnHand - before.OnHand).bigint(after.Reserved - before.Reserved).bigint(after.Held - before.Held)
 }

@@ -8,58 +8,29 @@ import (
 	"pdfledger/internal/ledger"
 )
 
-// stockRows serves both stock tables. The owner is a tenant or a pool.
-type stockRows struct {
-	owner, sku              []string
-	onHand, reserved, held  []int64
-	firstExpiry, lastExpiry []instant
+// Both stock tables have these columns.
+const (
+	stockCells = `on_hand bigint, reserved bigint, held bigint, first_expiry timestamptz, last_expiry timestamptz`
+	setStock   = `on_hand = w.on_hand, reserved = w.reserved, held = w.held, first_expiry = w.first_expiry, last_expiry = w.last_expiry`
+)
+
+func (g *grid) stock(s *ledger.Stock) *grid {
+	return g.bigint(s.OnHand).bigint(s.Reserved).bigint(s.Held).time(s.FirstExpiry).time(s.LastExpiry)
 }
 
-func (r *stockRows) add(owner, sku string, stock ledger.Stock) {
-	r.owner = append(r.owner, owner)
-	r.sku = append(r.sku, sku)
-	r.onHand = append(r.onHand, stock.OnHand)
-	r.reserved = append(r.reserved, stock.Reserved)
-	r.held = append(r.held, stock.Held)
-	r.firstExpiry = append(r.firstExpiry, instant(stock.FirstExpiry))
-	r.lastExpiry = append(r.lastExpiry, instant(stock.LastExpiry))
-}
+var insertProducts = newBulk(`tenant text, sku text, pool text, unit_price bigint, tax_bps bigint, `+stockCells, `
+	INSERT INTO pdfledger.products (tenant, sku, pool, unit_price, tax_bps, on_hand, reserved, held, first_expiry, last_expiry)
+	SELECT * FROM {rows} WHERE `+passedFence)
 
-// stockArrays are the parameters that stockRows.queue fills first.
-const stockArrays = `$1::text[], $2::text[], $3::bigint[], $4::bigint[], $5::bigint[], $6::timestamptz[], $7::timestamptz[]`
+var updateStocks = newBulk(`tenant text, sku text, `+stockCells, `
+	UPDATE pdfledger.products p SET `+setStock+` FROM {rows} WHERE p.tenant = w.tenant AND p.sku = w.sku AND `+passedFence)
 
-func (r *stockRows) queue(batch *pgx.Batch, sql string, more ...any) {
-	queueRows(batch, sql, r.owner, append([]any{r.sku, r.onHand, r.reserved, r.held, r.firstExpiry, r.lastExpiry}, more...)...)
-}
-
-func (r *stockRows) update(batch *pgx.Batch) {
-	r.queue(batch, `
-		UPDATE pdfledger.products p
-		SET on_hand = w.on_hand, reserved = w.reserved, held = w.held, first_expiry = w.first_expiry, last_expiry = w.last_expiry
-		FROM unnest(`+stockArrays+`) AS w (tenant, sku, on_hand, reserved, held, first_expiry, last_expiry)
-		WHERE p.tenant = w.tenant AND p.sku = w.sku AND `+passedFence)
-}
-
-type productRows struct {
-	stocks            stockRows
-	unitPrice, taxBps []int64
-	pool              []string
-}
-
-func (r *productRows) add(tenant string, product *ledger.Product) {
-	r.stocks.add(tenant, product.SKU, product.Stock)
-	r.unitPrice = append(r.unitPrice, product.UnitPrice)
-	r.taxBps = append(r.taxBps, product.TaxBps)
-	r.pool = append(r.pool, product.Pool)
-}
-
-func (r *productRows) insert(batch *pgx.Batch) {
-	r.stocks.queue(batch, `
-		INSERT INTO pdfledger.products (tenant, sku, on_hand, reserved, held, first_expiry, last_expiry, unit_price, tax_bps, pool)
-		SELECT tenant, sku, on_hand, reserved, held, first_expiry, last_expiry, unit_price, tax_bps, nullif(pool, '')
-		FROM unnest(`+stockArrays+`, $8::bigint[], $9::bigint[], $10::text[])
-			AS w (tenant, sku, on_hand, reserved, held, first_expiry, last_expiry, unit_price, tax_bps, pool)
-		WHERE `+passedFence, r.unitPrice, r.taxBps, r.pool)
+func (w *writes) addProduct(tenant string, change ledger.Change[ledger.Product]) {
+	if p := change.After; change.Before == nil {
+		w.newProducts.row(insertProducts).text(tenant).text(p.SKU).text(p.Pool).bigint(p.UnitPrice).bigint(p.TaxBps).stock(&p.Stock)
+	} else {
+		w.stocks.row(updateStocks).text(tenant).text(p.SKU).stock(&p.Stock)
+	}
 }
 
 func (s *session) loadProducts(batch *pgx.Batch) {

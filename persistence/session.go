@@ -70,12 +70,14 @@ type session struct {
 	databaseClock time.Time
 	sharedClock   ledger.Time // for all that use pool rows, so that none finds them counted to another time
 	shared        sharedStocks
-	writes        writes
+	writes        *writes
 }
 
 func (s *Store) runSession(group []*Work, mode Mode) error {
-	session := &session{mode: mode, works: slices.Clone(group), byTenant: make(map[string]*Work, len(group))}
-	return s.withConnection(context.Background(), session.run)
+	return withWrites(func(w *writes) error {
+		session := &session{mode: mode, works: slices.Clone(group), byTenant: make(map[string]*Work, len(group)), writes: w}
+		return s.withConnection(context.Background(), session.run)
+	})
 }
 
 func (s *session) run(send sender) error {
@@ -91,10 +93,10 @@ func (s *session) run(send sender) error {
 		s.works = slices.DeleteFunc(s.works, s.decide)
 		batch = &pgx.Batch{}
 	}
-	if len(s.writes.heads.tenant) == 0 {
+	if s.writes.heads.rows == 0 {
 		return nil
 	}
-	s.writes.heads.upsert(batch)
+	s.writes.heads.queue(batch)
 	s.writes.queue(batch)
 	s.shared.write(batch)
 	batch.Queue(`COMMIT`)
@@ -123,10 +125,10 @@ func (s *session) open() *pgx.Batch {
 
 func (s *session) lock(batch *pgx.Batch, tenants []string) {
 	if s.mode == Alone {
-		batch.Queue(`SELECT pg_advisory_xact_lock(`+tenantLock+`) FROM unnest($1::text[]) AS tenant`, tenants)
+		batch.Queue(`SELECT pg_advisory_xact_lock(`+tenantLock+`) FROM unnest($1::text[]) AS w (tenant)`, tenants)
 	}
 	batch.Queue(`
-		WITH tried AS MATERIALIZED (SELECT tenant, pg_try_advisory_xact_lock(`+tenantLock+`) AS locked FROM unnest($1::text[]) AS tenant)
+		WITH tried AS MATERIALIZED (SELECT tenant, pg_try_advisory_xact_lock(`+tenantLock+`) AS locked FROM unnest($1::text[]) AS w (tenant))
 		SELECT clock_timestamp(), ARRAY(
 			SELECT tenant FROM tried WHERE CASE
 				WHEN NOT locked THEN true
@@ -206,7 +208,8 @@ func (s *session) accept(work *Work, changes *ledger.Changes) error {
 		return fmt.Errorf("%w: this server's time is %s ahead of the database's clock", ErrUnavailable, lead.Round(time.Second))
 	}
 	s.shared.apply(changes.Movements)
-	work.Token = s.writes.add(work.Tenant, changes)
+	s.writes.add(work.Tenant, changes)
+	_, work.Token = s.writes.addHead(upsertHeads, work.Tenant, changes.Head.After)
 	return nil
 }
 

@@ -109,6 +109,7 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	}
 	config.PingTimeout = pingTimeout
 	config.BeforeConnect = forbidCancelRequests
+	config.AfterConnect = registerArrayCodecs
 	return config, nil
 }
 

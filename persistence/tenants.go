@@ -6,60 +6,34 @@ import (
 	"pdfledger/internal/ledger"
 )
 
-type headRows struct {
-	tenant          []string
-	token, sequence []int64
-	time            []instant
-	hash            [][]byte
+const headCells = `tenant text, token bigint, sequence bigint, time timestamptz, hash bytea`
+
+// addHead returns the row, so that a statement can have more columns, and the token of the tenant's new state.
+func (w *writes) addHead(statement *bulk, tenant string, head *ledger.Head) (*grid, Token) {
+	token := newToken()
+	return w.heads.row(statement).text(tenant).bigint(int64(token)).bigint(head.Sequence).time(head.Time).bytea(head.Hash[:]), token
 }
 
-func (r *headRows) add(tenant string, token Token, head *ledger.Head) {
-	r.tenant = append(r.tenant, tenant)
-	r.token = append(r.token, int64(token))
-	r.sequence = append(r.sequence, head.Sequence)
-	r.time = append(r.time, instant(head.Time))
-	r.hash = append(r.hash, head.Hash[:])
-}
-
-// upsert takes the fence's place for tenants that were loaded under their locks.
-func (r *headRows) upsert(batch *pgx.Batch) {
-	batch.Queue(`SELECT set_config('pdfledger.dropped', '{}', true)`)
-	queueRows(batch, `
-		INSERT INTO pdfledger.tenants (tenant, token, sequence, time, hash)
-		SELECT * FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::timestamptz[], $5::bytea[])
+// upsertHeads takes the fence's place for tenants that were loaded under their locks.
+var upsertHeads = newBulk(headCells, `
+	WITH upserted AS (
+		INSERT INTO pdfledger.tenants (tenant, token, sequence, time, hash) SELECT * FROM {rows}
 		ON CONFLICT (tenant) DO UPDATE
-		SET token = excluded.token, sequence = excluded.sequence, time = excluded.time, hash = excluded.hash`,
-		r.tenant, r.token, r.sequence, r.time, r.hash)
-}
+		SET token = excluded.token, sequence = excluded.sequence, time = excluded.time, hash = excluded.hash
+	)
+	SELECT set_config('pdfledger.dropped', '{}', true)`)
 
-type profileRows struct {
-	tenant, name, currency, timezone, address, taxID []string
-	hasSales, hasPeriodReport                        []bool
-	longestHoldMs                                    []int64
-}
+var updateProfiles = newBulk(`tenant text, name text, currency text, timezone text, address text, tax_id text,
+	has_sales boolean, has_period_report boolean, longest_hold_ms bigint`, `
+	UPDATE pdfledger.tenants t
+	SET name = w.name, currency = w.currency, timezone = w.timezone, address = w.address, tax_id = w.tax_id,
+		has_sales = w.has_sales, has_period_report = w.has_period_report, longest_hold_ms = w.longest_hold_ms
+	FROM {rows} WHERE t.tenant = w.tenant AND `+passedFence)
 
-func (r *profileRows) add(tenant string, p ledger.Profile) {
-	r.tenant = append(r.tenant, tenant)
-	r.name = append(r.name, p.Settings.Name)
-	r.currency = append(r.currency, p.Settings.Currency)
-	r.timezone = append(r.timezone, p.Settings.Timezone)
-	r.address = append(r.address, p.Settings.Address)
-	r.taxID = append(r.taxID, p.Settings.TaxID)
-	r.hasSales = append(r.hasSales, p.HasSales)
-	r.hasPeriodReport = append(r.hasPeriodReport, p.HasPeriodReport)
-	r.longestHoldMs = append(r.longestHoldMs, p.LongestHold.Milliseconds())
-}
-
-func (r *profileRows) update(batch *pgx.Batch) {
-	queueRows(batch, `
-		UPDATE pdfledger.tenants t
-		SET name = nullif(w.name, ''), currency = nullif(w.currency, ''), timezone = nullif(w.timezone, ''),
-			address = nullif(w.address, ''), tax_id = nullif(w.tax_id, ''),
-			has_sales = w.has_sales, has_period_report = w.has_period_report, longest_hold_ms = w.longest_hold_ms
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::boolean[], $8::boolean[], $9::bigint[])
-			AS w (tenant, name, currency, timezone, address, tax_id, has_sales, has_period_report, longest_hold_ms)
-		WHERE t.tenant = w.tenant AND `+passedFence,
-		r.tenant, r.name, r.currency, r.timezone, r.address, r.taxID, r.hasSales, r.hasPeriodReport, r.longestHoldMs)
+func (w *writes) addProfile(tenant string, p ledger.Profile) {
+	s := p.Settings
+	w.profiles.row(updateProfiles).text(tenant).text(s.Name).text(s.Currency).text(s.Timezone).text(s.Address).text(s.TaxID).
+		boolean(p.HasSales).boolean(p.HasPeriodReport).bigint(p.LongestHold.Milliseconds())
 }
 
 func (s *session) loadHeads(batch *pgx.Batch, tenants []string) {

@@ -2,7 +2,6 @@ package persistence
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -57,18 +56,23 @@ func (s *Store) withConnection(ctx context.Context, use func(send sender) error)
 	if err != nil {
 		return translate(err)
 	}
-	defer release(ctx, conn)
-	err = use(func(batch *pgx.Batch) error { return translate(conn.SendBatch(ctx, batch).Close()) })
-	if conn.Conn().IsClosed() && !errors.Is(err, context.Canceled) {
+	// The deadline goes on the socket. Given a context that can end, the driver would start a goroutine
+	// for each round trip, and leak it, with the connection's buffers, whenever the connection broke.
+	deadline, _ := ctx.Deadline()
+	_ = conn.Conn().PgConn().Conn().SetDeadline(deadline) // a closed socket fails the first send
+	defer release(conn)
+	err = use(func(batch *pgx.Batch) error { return translate(conn.SendBatch(context.Background(), batch).Close()) })
+	if conn.Conn().IsClosed() {
 		s.pool.Reset() // what broke this connection has probably broken the idle ones too
 	}
 	return err
 }
 
-func release(ctx context.Context, conn *pgxpool.Conn) {
+func release(conn *pgxpool.Conn) {
 	if conn.Conn().PgConn().TxStatus() != 'I' {
-		_, _ = conn.Exec(ctx, `ROLLBACK`) // if this fails, the pool discards the connection
+		_, _ = conn.Exec(context.Background(), `ROLLBACK`) // if this fails, the pool discards the connection
 	}
+	_ = conn.Conn().PgConn().Conn().SetDeadline(time.Time{})
 	conn.Release()
 }
 

@@ -1,6 +1,8 @@
 package persistence
 
 import (
+	"sync"
+
 	"github.com/jackc/pgx/v5"
 
 	"pdfledger/internal/ledger"
@@ -9,73 +11,63 @@ import (
 // passedFence ties a write to the fence earlier in the same pipeline, whose verdict the client has not seen yet.
 const passedFence = `w.tenant <> ALL ((SELECT current_setting('pdfledger.dropped')::text[])::text[])`
 
-// writes is a group's changes, turned into one array for each column. A group of any size so
-// takes at most one statement for each table and kind of write.
+// writes is a group's changes. A group of any size takes at most one statement for each of these.
 type writes struct {
-	heads       headRows
-	profiles    profileRows
-	records     recordRows
-	newProducts productRows
-	stocks      stockRows
-	newOrders   orderRows
-	orders      orderRows
-	newHolds    holdRows
-	holds       holdRows
-	movements   movementRows
-	reports     reportRows
+	heads, profiles, records    grid
+	newProducts, stocks         grid
+	newOrders, statuses, orders grid
+	newHolds, holds             grid
+	movements                   grid
+	reports                     reportRows
+	scratch                     []byte
 }
 
-// add takes in one tenant's changes, and returns the token that will name its new state.
-func (w *writes) add(tenant string, changes *ledger.Changes) Token {
-	token := newToken()
-	w.heads.add(tenant, token, changes.Head.After)
+// idleWrites saves each group from growing its arrays anew.
+var idleWrites = sync.Pool{New: func() any { return new(writes) }}
+
+// withWrites lends empty writes. They are lent again only if use, having succeeded, has queued them all.
+func withWrites(use func(*writes) error) error {
+	w := idleWrites.Get().(*writes)
+	err := use(w)
+	if err == nil {
+		w.reports = reportRows{}
+		idleWrites.Put(w)
+	}
+	return err
+}
+
+// add takes in all of a tenant's changes but the head's own, which belongs to whatever guards the transaction.
+func (w *writes) add(tenant string, changes *ledger.Changes) {
 	if profile := changes.Head.After.Profile; profile != changes.Head.Before.Profile {
-		w.profiles.add(tenant, profile)
+		w.addProfile(tenant, profile)
 	}
 	for i := range changes.Records {
-		w.records.add(tenant, &changes.Records[i])
+		w.addRecord(tenant, &changes.Records[i])
 	}
 	for _, change := range changes.Products {
-		if change.Before == nil {
-			w.newProducts.add(tenant, change.After)
-		} else {
-			w.stocks.add(tenant, change.After.SKU, change.After.Stock)
-		}
+		w.addProduct(tenant, change)
 	}
 	for _, change := range changes.Orders {
-		pick(change, &w.newOrders, &w.orders).add(tenant, change)
+		w.addOrder(tenant, change)
 	}
 	for _, change := range changes.Holds {
-		pick(change, &w.newHolds, &w.holds).add(tenant, change.After)
+		w.addHold(tenant, change)
 	}
 	for _, movement := range changes.Movements {
-		w.movements.add(tenant, movement)
+		w.addMovement(tenant, movement)
 	}
 	for _, report := range changes.Reports {
 		w.reports.add(tenant, report)
 	}
-	return token
 }
 
-func pick[V, Rows any](change ledger.Change[V], inserts, updates *Rows) *Rows {
-	if change.Before == nil {
-		return inserts
-	}
-	return updates
-}
-
-// queue adds every write but that of the heads, which belongs to whatever guards the transaction.
 func (w *writes) queue(batch *pgx.Batch) {
 	w.reports.insert(batch)
-	w.profiles.update(batch)
-	w.records.insert(batch)
-	w.newProducts.insert(batch)
-	w.stocks.update(batch)
-	w.newOrders.insert(batch)
-	w.orders.update(batch)
-	w.newHolds.insert(batch)
-	w.holds.update(batch)
-	w.movements.insert(batch)
+	for _, rows := range [...]*grid{
+		&w.profiles, &w.records, &w.newProducts, &w.stocks, &w.newOrders, &w.statuses, &w.orders, &w.newHolds, &w.holds, &w.movements,
+	} {
+		rows.queue(batch)
+	}
 }
 
 // queueRows queues a statement over columns, unless they are empty.

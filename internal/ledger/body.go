@@ -192,12 +192,3 @@ func fieldPath(pointer jsontext.Pointer) string {
 	}
 	return strings.TrimPrefix(path.String(), ".")
 }
-
-// encode writes the bytes that are hashed, stored and sent.
-func encode[T any](v T) []byte {
-	encoded, err := json.Marshal(v)
-	if err != nil {
-		panic(fmt.Errorf("ledger: encode %T: %w", v, err)) // every text was validated on its way in
-	}
-	return encoded
-}

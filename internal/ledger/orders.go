@@ -49,9 +49,6 @@ type Order struct {
 
 func (o Order) sizeBytes() int { return 192 + 112*len(o.Lines) }
 
-// EncodeLines returns the lines as JSON, in the API's form.
-func (o Order) EncodeLines() []byte { return encode(o.Lines) }
-
 // line returns the position of a SKU's line, or -1.
 func (o Order) line(sku string) int {
 	return slices.IndexFunc(o.Lines, func(l Line) bool { return l.SKU == sku })

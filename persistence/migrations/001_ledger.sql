@@ -36,9 +36,13 @@ CREATE TABLE pdfledger.journal (
     hash       bytea       NOT NULL,
     request    text        NOT NULL, -- JSON, as the very bytes that were hashed
     response   text        NOT NULL,
-    PRIMARY KEY (tenant, sequence),
-    CONSTRAINT journal_key_is_used_once UNIQUE (tenant, key)
+    PRIMARY KEY (tenant, sequence)
 );
+
+-- While a table is tiny, all its indexes that start with the tenant look alike to the planner. A plan
+-- cached then could read a whole tenant for each look-up as the table grows. So each index is made
+-- useless for the others' queries: "POSIX" sorts as "C" does, but serves only comparisons that name it.
+CREATE UNIQUE INDEX journal_key_is_used_once ON pdfledger.journal (tenant COLLATE "POSIX", key);
 
 CREATE TABLE pdfledger.pools (
     pool text COLLATE "C" PRIMARY KEY
@@ -114,13 +118,18 @@ CREATE TABLE pdfledger.orders (
     refunded_total   bigint      NOT NULL,
     status           pdfledger.order_status NOT NULL,
     tenant           text COLLATE "C" NOT NULL,
-    lines            json        NOT NULL,
+    lines            text        NOT NULL, -- packed: query them through order_lines
     PRIMARY KEY (tenant, order_id),
     CONSTRAINT order_adds_up CHECK (total = subtotal - discount + tax AND refunded_total <= total)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 
--- The indexes for lists are partial in name only. The predicate keeps the planner from choosing
--- one to look up an id, as it may while the table is tiny, and then keeping that plan as it grows.
+CREATE VIEW pdfledger.order_lines AS
+SELECT tenant, order_id, cell[1] AS sku, cell[2]::bigint AS quantity, cell[3]::bigint AS unit_price, cell[4]::bigint AS tax_bps,
+    cell[5]::bigint AS gross, cell[6]::bigint AS discount, cell[7]::bigint AS net, cell[8]::bigint AS tax, cell[9]::bigint AS total,
+    cell[10]::bigint AS refunded_quantity
+FROM pdfledger.orders, string_to_table(lines, ';') AS line, string_to_array(line, ',') AS cell;
+
+-- The indexes for lists are partial in name only, for the same reason: no look-up by id can use them.
 CREATE INDEX orders_by_status ON pdfledger.orders (tenant, status, created_sequence) WHERE status IS NOT NULL;
 
 CREATE TABLE pdfledger.reservations (
@@ -138,7 +147,7 @@ CREATE TABLE pdfledger.reservations (
     CONSTRAINT confirmed_reservation_has_an_order CHECK ((status = 'confirmed') = (order_id IS NOT NULL))
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 
-CREATE UNIQUE INDEX reservations_by_key ON pdfledger.reservations (tenant, sku, key) WHERE key IS NOT NULL;
+CREATE UNIQUE INDEX reservations_by_key ON pdfledger.reservations (tenant COLLATE "POSIX", sku, key) WHERE key IS NOT NULL;
 CREATE INDEX reservations_by_status ON pdfledger.reservations (tenant, status, created_sequence) WHERE status IS NOT NULL;
 CREATE INDEX reservations_by_sku ON pdfledger.reservations (tenant, sku, status, created_sequence) WHERE status IS NOT NULL;
 
