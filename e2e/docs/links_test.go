@@ -25,11 +25,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	topics, err := fs.Glob(repository, "docs/*.md")
 	require.NoError(t, err)
 	for _, page := range append(topics, "README.md", "CHANGELOG.md") {
-		for _, match := range link.FindAllStringSubmatch(prose(t, page), -1) {
-			target := cmp.Or(match[1], match[2])
-			if strings.Contains(target, "://") {
-				continue
-			}
+		for _, target := range targets(t, page) {
 			file, anchor, _ := strings.Cut(target, "#")
 			file = path.Join(path.Dir(page), cmp.Or(file, path.Base(page)))
 			if _, err := fs.Stat(repository, file); assert.NoError(t, err, "%s links to %s", page, target) && anchor != "" {
@@ -38,11 +34,21 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 	for _, page := range topics {
-		assert.True(t, strings.Contains(prose(t, "README.md"), "("+page+")"), "the README does not list %s", page)
+		assert.Contains(t, targets(t, "README.md"), page, "the README must list every page")
 	}
 }
 
 func prose(t *testing.T, page string) string { return fence.ReplaceAllString(read(t, page), "") }
+
+// targets lists a page's relative links.
+func targets(t *testing.T, page string) (found []string) {
+	for _, match := range link.FindAllStringSubmatch(prose(t, page), -1) {
+		if target := cmp.Or(match[1], match[2]); !strings.Contains(target, "://") {
+			found = append(found, target)
+		}
+	}
+	return found
+}
 
 // anchors names a page's headings as GitHub does.
 func anchors(t *testing.T, page string) (names []string) {

@@ -14,12 +14,11 @@ func TestAGeneratedClientRunsACheckout(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/shop")))
 	require.NoError(t, os.WriteFile(dir+"/openapi.json", []byte(server.Tenant("").Get("/openapi.json").Body), 0o600))
-	run := func(args ...string) string {
+	run := func(args ...string) {
 		command := exec.CommandContext(t.Context(), "go", args...)
 		command.Dir = dir
 		output, err := command.CombinedOutput()
 		require.NoError(t, err, "go %v:\n%s", args, output)
-		return string(output)
 	}
 	run("tool", "oapi-codegen", "-generate", "types,client", "-package", "main", "-o", "client.go", "openapi.json")
 	run("build", "-trimpath", "-o", "shop", ".")

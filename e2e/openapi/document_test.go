@@ -28,10 +28,10 @@ func TestMain(m *testing.M) {
 }
 
 // start returns a server and the document that it serves, and makes the test parallel.
-func start(t *testing.T, options ...testserver.Option) (*testserver.Server, *openapi3.T) {
+func start(t *testing.T) (*testserver.Server, *openapi3.T) {
 	t.Helper()
 	t.Parallel()
-	server := testserver.Start(t, testdb.New(t), options...)
+	server := testserver.Start(t, testdb.New(t))
 	document, err := openapi3.NewLoader().LoadFromData([]byte(server.Tenant("").Get("/openapi.json").Expect(http.StatusOK).Body))
 	require.NoError(t, err)
 	return server, document

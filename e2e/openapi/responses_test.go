@@ -129,7 +129,7 @@ func TestEveryDocumentedAnswerIsGivenAndFitsTheDocument(t *testing.T) {
 
 	for route, operation := range operations(document) {
 		for status := range operation.Responses.Map() {
-			// Each of these bodies is checked on some route. That 422 takes half a million products.
+			// Each of these bodies is checked on some route. That 422 takes a lost font, or half a million products.
 			if status != "429" && status != "500" && route+" "+status != "POST /reports 422" {
 				assert.True(t, in.seen[route+" "+status], "%s documents a %s that was never seen", route, status)
 			}
