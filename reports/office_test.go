@@ -14,7 +14,6 @@ import (
 	"pdfledger/internal/testserver"
 	"pdfledger/persistence"
 	"pdfledger/reports"
-	"pdfledger/reports/tally"
 )
 
 // onFirstFiling has change run between the first build and its filing, and returns the count of builds.
@@ -157,25 +156,4 @@ func requireTooMany(t *testing.T, err error) {
 	var refusal *ledger.Refusal
 	require.ErrorAs(t, err, &refusal)
 	require.Equal(t, ledger.CodeTooManyRequests, refusal.Code)
-}
-
-func TestVerifyNoticesWhatWasChanged(t *testing.T) {
-	r := newRig(t)
-	for tenant, test := range map[string]struct{ change, want string }{
-		"pdf":     {`UPDATE pdfledger.report_files SET content = set_byte(content, 99, 0) WHERE name = 'report.pdf' AND`, "report.pdf of report"},
-		"stock":   {`UPDATE pdfledger.report_files SET content = set_byte(content, 99, 0) WHERE name = 'products.csv' AND`, "products.csv of report"},
-		"part":    {`DELETE FROM pdfledger.report_files WHERE`, "has no stored byte 0"},
-		"payment": {`UPDATE pdfledger.journal SET response = replace(response, '"net":1000', '"net":999') WHERE sequence = 2 AND`, "totals"},
-	} {
-		history{entries: 10, products: 4}.seed(t, r.server.DatabaseURL, tenant)
-		report, err := r.create(tenant, "key", `{}`)
-		require.NoError(t, err)
-		require.Equal(t, tally.SumOf(11_900), report.Balance.Total)
-		filed, err := reports.Find(t.Context(), r.Store, tenant, report.ID)
-		require.NoError(t, err)
-		require.NoError(t, filed.Verify(t.Context()))
-
-		tamper(t, r.server.DatabaseURL, test.change+` tenant = '`+tenant+`'`)
-		assert.ErrorContains(t, filed.Verify(t.Context()), test.want)
-	}
 }

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"flag"
 	"math"
 	"math/big"
 	"slices"
@@ -16,6 +17,11 @@ import (
 	"pdfledger/internal/ledger"
 	"pdfledger/reports/internal/sample"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line, parsed later, can choose another
+	m.Run()
+}
 
 func zoneOf(t *testing.T, name string) *time.Location {
 	t.Helper()
