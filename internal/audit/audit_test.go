@@ -23,7 +23,7 @@ import (
 func TestSoundDatabaseHasNoFindingAndNeedsNoWrite(t *testing.T) {
 	s := newSpecimen(t)
 	s.exec(t, `CREATE ROLE auditor LOGIN PASSWORD 'secret' IN ROLE pg_read_all_data`)
-	reader := open(t, s.url+"&user=auditor&password=secret")
+	reader := open(t, s.url+"&user=auditor&password=secret&default_transaction_read_only=on&target_session_attrs=read-only")
 	for _, size := range pageSizes {
 		for _, tenant := range []string{"", "a", "b", "c"} {
 			assert.Empty(t, reader.audit(t, tenant, size), "tenant %q in pages of %d", tenant, size)

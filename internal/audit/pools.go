@@ -12,7 +12,12 @@ import (
 // checkPools sees to it that each pooled stock's movements follow from one another. That each
 // is what its command did is checked in the replay of its tenant.
 func (a *Audit) checkPools(ctx context.Context, view *persistence.AuditView) error {
-	if err := view.Memberships(ctx, a.checkMembership); err != nil {
+	concerned := a.Tenant == ""
+	err := view.Memberships(ctx, func(m *persistence.Membership) {
+		concerned = true
+		a.checkMembership(m)
+	})
+	if err != nil || !concerned {
 		return err
 	}
 	var chain *stockChain
@@ -21,7 +26,7 @@ func (a *Audit) checkPools(ctx context.Context, view *persistence.AuditView) err
 			a.report(chain.finding("", "pool_stock", "", missing))
 		}
 	}
-	err := view.PoolHistory(ctx, func(event *persistence.StockEvent) {
+	err = view.PoolHistory(ctx, func(event *persistence.StockEvent) {
 		if chain == nil || chain.id != event.StockID {
 			end()
 			chain = &stockChain{id: event.StockID}
@@ -46,7 +51,7 @@ func (a *Audit) checkMembership(m *persistence.Membership) {
 		a.report(Finding{m.Tenant, "pools", m.Pool, missing + ", yet other rows name this pool"})
 	case m.Tenant != "" && !m.IsMember:
 		a.report(Finding{m.Tenant, "pool_members", m.Pool, missing + ", yet the tenant has products in this pool"})
-	case m.Tenant == "" && !m.IsMember && !ledger.NameFormat.Accepts(m.Pool):
+	case m.Tenant == "" && !ledger.NameFormat.Accepts(m.Pool):
 		a.report(Finding{"", "pools", m.Pool, "the name must be " + ledger.NameFormat.Rule})
 	case m.IsMember && !ledger.NameFormat.Accepts(m.Tenant):
 		a.report(Finding{m.Tenant, "pool_members", m.Pool, "the tenant must be " + ledger.NameFormat.Rule})

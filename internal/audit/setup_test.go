@@ -66,16 +66,18 @@ func newSpecimen(t *testing.T) specimen {
 	t.Parallel()
 	s := specimen{database: open(t, testdb.New(t))}
 	trade(t, s.url)
-	save := `CREATE SCHEMA saved;
+	save := []string{`CREATE SCHEMA saved;
 		DO $$ DECLARE c record; BEGIN
 			FOR c IN SELECT conrelid::regclass AS owner, conname FROM pg_constraint WHERE contype = 'c' AND connamespace = 'pdfledger'::regnamespace
 			LOOP EXECUTE format('ALTER TABLE %s DROP CONSTRAINT %I', c.owner, c.conname); END LOOP;
-		END $$;`
+		END $$`}
+	var restore []string
 	for _, table := range s.tables(t) {
-		save += fmt.Sprintf(`CREATE TABLE saved.%[1]s AS TABLE %[1]s;`, table)
-		s.restore += fmt.Sprintf(`DELETE FROM %[1]s; INSERT INTO %[1]s TABLE saved.%[1]s;`, table)
+		save = append(save, fmt.Sprintf(`CREATE TABLE saved.%[1]s AS TABLE %[1]s`, table))
+		restore = append(restore, fmt.Sprintf(`DELETE FROM %[1]s; INSERT INTO %[1]s TABLE saved.%[1]s;`, table))
 	}
-	s.exec(t, save)
+	s.exec(t, strings.Join(save, ";"))
+	s.restore = strings.Join(restore, "")
 	return s
 }
 
