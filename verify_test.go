@@ -10,8 +10,6 @@ import (
 	"pdfledger/internal/testserver"
 )
 
-func TestMain(m *testing.M) { testdb.Main(m) }
-
 func TestVerifyExitCodes(t *testing.T) {
 	t.Parallel()
 	url := testdb.New(t)

@@ -68,14 +68,17 @@ func (v *AuditView) Fork(ctx context.Context, tenant string) (sequence int64, er
 // A RawOrder is an order whose lines are left as they are stored, since they may be anything.
 type RawOrder struct {
 	ledger.Order
-	LinesJSON []byte
+	PackedLines []byte
 }
+
+// PackLines returns lines as they should be stored.
+func PackLines(lines []ledger.Line) []byte { return orderLines(lines).appendText(nil) }
 
 func rawOrderFields(o *RawOrder) []any {
 	fields := orderFields(&o.Order)
 	for i, field := range fields {
 		if _, isLines := field.(*orderLines); isLines {
-			fields[i] = &o.LinesJSON
+			fields[i] = &o.PackedLines
 		}
 	}
 	return fields

@@ -100,7 +100,7 @@ func (t *tenant) compareOrder(stored *persistence.RawOrder, replayed *ledger.Ord
 		differs("tax", stored.Tax, replayed.Tax),
 		differs("total", stored.Total, replayed.Total),
 		differs("refunded_total", stored.RefundedTotal, replayed.RefundedTotal),
-		textDiffers("lines", stored.LinesJSON, replayed.EncodeLines()),
+		textDiffers("lines", stored.PackedLines, persistence.PackLines(replayed.Lines)),
 	)
 }
 

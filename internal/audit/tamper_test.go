@@ -73,7 +73,7 @@ var tamperings = map[string][]struct{ sql, want string }{
 		{copyRow("orders", "true", `tenant = 'c'`), `tenant c: orders ` + anyID + `: no command`},
 		{copyRow("orders", "true", `tenant = 'aa'`), `tenant aa: tenants: the row is missing, yet orders`},
 		{`UPDATE orders SET sequence = 30 WHERE created_sequence = 5`, `tenant a: orders ` + anyID + `: `},
-		{`UPDATE orders SET lines = '"none"' WHERE created_sequence = 5`, `tenant a: orders ` + anyID + `: lines has`},
+		{`UPDATE orders SET lines = 'none' WHERE created_sequence = 5`, `tenant a: orders ` + anyID + `: lines has`},
 		{ // as if the payment's update had been lost
 			`UPDATE orders SET sequence = 15, revision = 1, status = 'confirmed' WHERE created_sequence = 15`,
 			`tenant a: orders ` + anyID + `: sequence is 15, but should be 16`,
