@@ -26,19 +26,19 @@ const schema = "persistence/migrations/001_ledger.sql"
 // unique constraints would refuse the writes that get past, so those go too.
 var mutants = map[string]map[string][]edit{
 	"write fence": {
-		"persistence/commit.go": {{" AND token = b.expected_token", ""}},
+		"persistence/commit.go": {{" AND token = w.expected_token", ""}},
 		schema: {
-			{"    PRIMARY KEY (tenant, sequence),\n", ""},
+			{",\n    PRIMARY KEY (tenant, sequence)\n", "\n"},
 			{"CREATE TABLE pdfledger.pools (", "CREATE INDEX ON pdfledger.journal (tenant, sequence); CREATE TABLE pdfledger.pools ("},
 		},
 	},
 	"read fence": {
-		"persistence/commit.go": {{"WHERE b.token <> coalesce(", "WHERE false AND b.token <> coalesce("}},
+		"persistence/commit.go": {{"WHERE w.token <> coalesce(", "WHERE false AND w.token <> coalesce("}},
 	},
 	"key check": {
 		"persistence/commit.go":  {{"AND j.key = k.key", "AND j.key = k.key AND false"}},
 		"persistence/journal.go": {{"work.rows.Keys.Put(record.Key, record)", ""}},
-		schema:                   {{"UNIQUE (tenant, key)", "UNIQUE (tenant, key, sequence)"}},
+		schema:                   {{"UNIQUE INDEX journal_key_is_used_once", "INDEX journal_key_is_used_once"}},
 	},
 }
 
