@@ -61,15 +61,15 @@ func (h *history) conflict(tenant string, call api.Call, reason string) *audit.O
 	return op
 }
 
-func (h *history) hold(tenant string, quantity int64) *audit.Op {
+func (h *history) hold(tenant string, quantity int64) {
 	expiry := h.now().Add(time.Second + time.Minute).Format(api.TimeFormat)
-	return h.command(tenant, api.CreateHold{SKU: "A", Quantity: quantity}, http.StatusCreated, fmt.Sprintf(
+	h.command(tenant, api.CreateHold{SKU: "A", Quantity: quantity}, http.StatusCreated, fmt.Sprintf(
 		`{"reservation_id":"00000000-0000-7000-8000-%012d","sku":"A","quantity":%d,"status":"active","expires_at":%q,"order_id":null}`,
 		len(h.Ops), quantity, expiry))
 }
 
-func (h *history) adjust(tenant string, delta int64, onHand, reserved int) *audit.Op {
-	return h.command(tenant, api.AdjustStock{SKU: "A", Delta: delta, Reason: "count"}, http.StatusOK, product(onHand, reserved))
+func (h *history) adjust(tenant string, delta int64, onHand int) *audit.Op {
+	return h.command(tenant, api.AdjustStock{SKU: "A", Delta: delta, Reason: "count"}, http.StatusOK, product(onHand, 0))
 }
 
 func (h *history) read(tenant string, onHand, reserved int) *audit.Op {
@@ -119,20 +119,20 @@ func TestSoundHistoriesPass(t *testing.T) {
 			h.conflict("a", api.CreateHold{SKU: "A"}, api.KeyReused).Request.Key = key
 		},
 		"a slow read sees the state at its start": func(h *history) {
-			start := h.adjust("a", 1, 3, 0).FirstSent
+			start := h.adjust("a", 1, 3).FirstSent
 			h.read("b", 2, 0).LastSent = start
 		},
 		"members take turns within one millisecond": func(h *history) {
-			h.adjust("b", 3, 5, 0)
+			h.adjust("b", 3, 5)
 			h.seconds--
-			h.adjust("a", -5, 0, 0)
+			h.adjust("a", -5, 0)
 			h.seconds--
-			h.adjust("b", 1, 1, 0)
+			h.adjust("b", 1, 1)
 		},
 		"a lost attempt commits after its retry was refused": func(h *history) {
 			refused := h.conflict("a", api.AdjustStock{SKU: "A", Delta: -3, Reason: "count"}, api.InsufficientStock)
 			refused.Doubtful = true
-			h.adjust("b", 1, 3, 0)
+			h.adjust("b", 1, 3)
 			h.seconds++
 			h.journal(refused, http.StatusOK, product(0, 0))
 		},
@@ -148,10 +148,10 @@ func TestDoctoredHistoriesFail(t *testing.T) {
 		story   func(*history)
 	}{
 		{"lost: POST /orders", func(h *history) { h.call("a", cart, http.StatusCreated, order(30)) }},
-		{"or is applied twice", func(h *history) { h.journal(h.adjust("a", 1, 3, 0), http.StatusOK, product(4, 0)) }},
+		{"or is applied twice", func(h *history) { h.journal(h.adjust("a", 1, 3), http.StatusOK, product(4, 0)) }},
 		{"its key already made sequence 2", func(h *history) {
-			key := h.adjust("a", 1, 3, 0).Request.Key
-			h.adjust("a", 1, 4, 0).Request.Key = key
+			key := h.adjust("a", 1, 3).Request.Key
+			h.adjust("a", 1, 4).Request.Key = key
 		}},
 		{"was refused, never sent", func(h *history) {
 			h.journal(h.conflict("a", cart, api.WrongState), http.StatusCreated, order(30))
@@ -169,19 +169,19 @@ func TestDoctoredHistoriesFail(t *testing.T) {
 		{"but the journal has 201", func(h *history) {
 			h.command("a", cart, http.StatusCreated, order(30)).Answer.Body = []byte(order(31))
 		}},
-		{"but leaves {OnHand:3", func(h *history) { h.adjust("a", 1, 2, 0) }},
+		{"but leaves {OnHand:3", func(h *history) { h.adjust("a", 1, 2) }},
 		{"had only these levels: [{OnHand:3", func(h *history) {
-			h.adjust("a", 1, 3, 0)
+			h.adjust("a", 1, 3)
 			h.read("b", 2, 0)
 		}},
 		{"had only these levels: [{OnHand:2", func(h *history) {
 			h.read("b", 3, 0)
-			h.adjust("a", 1, 3, 0)
+			h.adjust("a", 1, 3)
 		}},
 		{"(insufficient_stock)", func(h *history) { h.conflict("a", api.CreateHold{SKU: "A", Quantity: 2}, api.InsufficientStock) }},
 		{"which no state between", func(h *history) { h.conflict("a", cart, api.KeyReused) }},
 		{`the rules give 200 {"sequence":2}`, func(h *history) {
-			h.adjust("a", 1, 3, 0)
+			h.adjust("a", 1, 3)
 			h.call("a", api.GetState{}, http.StatusOK, `{"sequence":1}`)
 		}},
 		{"answered 500", func(h *history) { h.call("a", cart, http.StatusInternalServerError, `{}`) }},
@@ -192,11 +192,11 @@ func TestDoctoredHistoriesFail(t *testing.T) {
 			h.Journals["a"][0].Response = bytes.Replace(h.Journals["a"][0].Response, []byte("101"), []byte("100"), 1)
 		}},
 		{"the journal skips from sequence 0", func(h *history) {
-			h.adjust("a", 1, 3, 0)
+			h.adjust("a", 1, 3)
 			h.Journals["a"] = slices.Delete(h.Journals["a"], 0, 1)
 		}},
 		{"records another request", func(h *history) {
-			h.adjust("a", 1, 3, 0).Call = api.AdjustStock{SKU: "A", Delta: 1, Reason: "other"}
+			h.adjust("a", 1, 3).Call = api.AdjustStock{SKU: "A", Delta: 1, Reason: "other"}
 		}},
 		{"is not between its sending", func(h *history) {
 			op := h.call("a", cart, http.StatusCreated, order(30))

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pdfledger/internal/testdb"
+	"pdfledger/loadtest/api"
+)
+
+func TestMain(m *testing.M) { testdb.Main(m) }
+
+func freeAddress(t *testing.T) string { return fmt.Sprintf("127.0.0.1:%d", testdb.FreePort(t)) }
+
+// startServer runs the real program, and returns the flags that name it. Its holds last just long
+// enough for a small pile of them to be timed.
+func startServer(t *testing.T) (flags string) {
+	program, address, operator := filepath.Join(t.TempDir(), "pdfledger"), freeAddress(t), freeAddress(t)
+	output, err := exec.Command("go", "build", "-o", program, "..").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+
+	server := exec.CommandContext(t.Context(), program)
+	server.Env = []string{"DATABASE_URL=" + testdb.New(t), "LISTEN_ADDR=" + address, "OPS_ADDR=" + operator, "HOLD_TTL=3s"}
+	var log strings.Builder
+	server.Stderr = &log
+	require.NoError(t, server.Start())
+	t.Cleanup(func() {
+		_ = server.Wait() // it ends by being killed
+		t.Log(log.String())
+	})
+
+	client, err := api.NewClient(api.Target{Servers: []string{"http://" + address}})
+	require.NoError(t, err)
+	_, err = client.Demand(t.Context(), api.Get("", "/ready"))
+	require.NoError(t, err)
+	return fmt.Sprintf(" -url http://%s -operator http://%s", address, operator)
+}
+
+func invoke(t *testing.T, commandLine string) (string, error) {
+	var results strings.Builder
+	err := run(t.Context(), strings.Fields(commandLine), &results, io.Discard)
+	return results.String(), err
+}
+
+func TestEveryCommandAgainstTheRealServer(t *testing.T) {
+	t.Parallel()
+	server := startServer(t)
+	expect := func(t *testing.T, commandLine, result string) {
+		results, err := invoke(t, commandLine+server)
+		require.NoError(t, err)
+		assert.Contains(t, results, result)
+	}
+
+	for commandLine, result := range map[string]string{
+		"bench -tenants 3 -clients 4 -skus 20 -lines 20 -duration 50ms": "checkout: tenants 3, clients 4",
+		"bench flash -units 100 -clients 8 -duration 50ms":              "sold-out refusals",
+		"bench holds -units 20":                                         "pooled, 20 just expired: hold",
+		"bench pool -skus 3 -clients 8 -duration 50ms":                  "pooled checkout: tenants 8",
+		"bench tenants -tenants 50 -clients 8 -duration 50ms":           "invented tenants",
+		"soak -seed 1 -commands 5000 -tenants 8 -clients 32":            "no violations",
+		"linear -seed 1 -histories 12":                                  "are linearizable",
+	} {
+		t.Run(commandLine, func(t *testing.T) {
+			t.Parallel()
+			expect(t, commandLine, result)
+		})
+	}
+
+	t.Run("routes reuses only a tenant of the size asked for", func(t *testing.T) {
+		t.Parallel()
+		for range 2 {
+			expect(t, "bench routes -orders 50 -skus 20 -duration 1ms -name kept", "GET /journal, last page")
+		}
+		_, err := invoke(t, "bench routes -orders 60 -skus 20 -name kept"+server)
+		assert.ErrorContains(t, err, "choose another -name")
+	})
+
+	t.Run("the demo can be run again", func(t *testing.T) {
+		t.Parallel()
+		directory := t.TempDir()
+		for range 2 {
+			expect(t, "demo -out "+directory, "sold 147 orders")
+		}
+		for name, content := range map[string]string{
+			"report.pdf": "%PDF-", "entries.csv": ",refund,", "products.csv": "MUG-STONEWARE,", "journal.ledger": "liabilities:tax:1900",
+		} {
+			saved, err := os.ReadFile(filepath.Join(directory, name))
+			require.NoError(t, err)
+			assert.Contains(t, string(saved), content, name)
+		}
+	})
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	t.Parallel()
+	for commandLine, message := range map[string]string{
+		"":                                   "usage:",
+		"benchmark":                          `unknown command "benchmark"`,
+		"bench sprint":                       `unknown shape "sprint"`,
+		"bench -lines 21":                    "at most 20 lines",
+		"bench -clients -1":                  "cannot be negative",
+		"soak -url localhost:8080":           "is not a server URL",
+		"soak now":                           `unexpected argument "now"`,
+		"demo -url http://" + freeAddress(t): "start a server with `make run`",
+	} {
+		_, err := invoke(t, commandLine)
+		assert.ErrorContains(t, err, message, commandLine)
+	}
+}
