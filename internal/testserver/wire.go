@@ -48,7 +48,7 @@ func (w *Wire) Receive() Response { return w.ReceiveFor(http.MethodGet) }
 // ReceiveFor reads the response to a method, which matters for HEAD.
 func (w *Wire) ReceiveFor(method string) Response {
 	w.t.Helper()
-	response, err := http.ReadResponse(w.reader, &http.Request{Method: method}) //nolint:bodyclose // receive closes it
+	response, err := http.ReadResponse(w.reader, &http.Request{Method: method})
 	require.NoError(w.t, err)
 	return receive(w.t, response)
 }
