@@ -46,11 +46,7 @@ func TestNoTenantFallsBetweenGroups(t *testing.T) {
 	server := testserver.Start(t, testdb.New(t))
 	server.Tenant("shop").AddProduct("A", 1, 0, 1)
 	d := open(t, server.DatabaseURL)
-	for _, table := range []string{"tenants", "journal", "products"} {
-		d.exec(t, fmt.Sprintf(`
-			INSERT INTO %[1]s SELECT copied.* FROM %[1]s r, generate_series(2, %[2]d) n,
-			jsonb_populate_record(r, jsonb_build_object('tenant', 'shop' || n)) copied`, table, tenants))
-	}
+	d.copyTenant(t, tenants)
 	pass := audit.Audit{Store: d.store, Found: func(f audit.Finding) { t.Error(f) }}
 	require.NoError(t, pass.Run(t.Context()))
 	assert.Equal(t, audit.Progress{Tenants: tenants, AllTenants: tenants, Records: tenants, AllRecords: tenants}, pass.Progress())

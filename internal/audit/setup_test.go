@@ -55,6 +55,16 @@ func (d database) tables(t testing.TB) []string {
 	return testdb.Query[[]string](t, d.url, `SELECT array_agg(tablename::text ORDER BY tablename) FROM pg_tables WHERE schemaname = 'pdfledger'`)
 }
 
+// copyTenant turns the one tenant, shop, into many. No hash covers a tenant's name.
+func (d database) copyTenant(t testing.TB, count int) {
+	t.Helper()
+	for _, table := range []string{"tenants", "journal", "products", "orders"} {
+		d.exec(t, fmt.Sprintf(`
+			INSERT INTO %[1]s SELECT copied.* FROM generate_series(2, %[2]d) n, %[1]s r,
+			jsonb_populate_record(r, jsonb_build_object('tenant', 'shop' || n)) copied`, table, count))
+	}
+}
+
 // A specimen is a database with every kind of row, and no server, that can be damaged again and again.
 type specimen struct {
 	database
