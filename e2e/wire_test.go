@@ -221,34 +221,29 @@ func TestARequestThatStopsShortIsCutOffAndDoesNothing(t *testing.T) {
 	patient := start(t)
 	stockedShop(patient, "shop")
 	forbidWrites(t, patient)
-	hasty := testserver.Open(t, patient.DatabaseURL, func(o *service.Options) { o.ReadTimeout = 200 * time.Millisecond })
-	unfinished := map[string]string{
-		"in the headers":  strings.TrimSuffix(wireCommand("POST /orders"), "\r\n"),
-		"before the body": wireCommand("POST /orders", lengthOf(basketOfA)),
-		"in a small body": wireCommand("POST /orders", "Content-Length: 100") + basketOfA,
-		"in a large body": wireCommand("POST /orders", "Content-Length: 30000") + paddedBasket(20000),
-		"between chunks":  wireCommand("POST /orders", wireChunked) + inChunks(basketOfA),
+	hasty := testserver.Open(t, patient.DatabaseURL, func(o *service.Options) { o.ReadTimeout = 2 * time.Second })
+	unfinished := []string{
+		strings.TrimSuffix(wireCommand("POST /orders"), "\r\n"),                    // in the headers
+		wireCommand("POST /orders", lengthOf(basketOfA)),                           // before the body
+		wireCommand("POST /orders", "Content-Length: 100") + basketOfA,             // in a small body
+		wireCommand("POST /orders", "Content-Length: 30000") + paddedBasket(20000), // in a large body
+		wireCommand("POST /orders", wireChunked) + inChunks(basketOfA),             // between chunks
 	}
-	for name, request := range unfinished {
-		t.Run("stalled "+name, func(t *testing.T) {
-			wire := hasty.Dial(t).Send(request)
-			wire.Receive().ExpectError(http.StatusBadRequest, "arrive")
-			wire.ExpectEnd()
-		})
-		t.Run("ended "+name, func(t *testing.T) {
-			wire := patient.Dial(t).Send(request)
-			require.NoError(t, wire.CloseWrite())
-			wire.Receive().ExpectError(http.StatusBadRequest, "arrive")
-		})
+	var wires []*testserver.Wire
+	for _, request := range unfinished {
+		stalled, ended := hasty.Dial(t).Send(request), patient.Dial(t).Send(request)
+		require.NoError(t, ended.CloseWrite())
+		wires = append(wires, stalled, ended)
 	}
-	t.Run("a trickle buys no time", func(t *testing.T) {
-		wire := hasty.Dial(t).Send("GET /health HTTP/1.1\r\nCookie: ")
-		testserver.Eventually(t, "the server hangs up", func() bool {
-			_, err := wire.Write([]byte("a"))
-			return err != nil
-		})
-		wire.Receive().ExpectError(http.StatusBadRequest, "200ms")
+	silent, trickling := hasty.Dial(t), hasty.Dial(t).Send("GET /health HTTP/1.1\r\nCookie: ")
+	testserver.Eventually(t, "the server hangs up on a trickle", func() bool {
+		_, err := trickling.Write([]byte("a"))
+		return err != nil
 	})
-	// A client that opened it ahead of need would take any answer for that of its first request.
-	t.Run("a connection that never spoke is closed in silence", func(t *testing.T) { hasty.Dial(t).ExpectEnd() })
+
+	for _, wire := range append(wires, trickling) {
+		wire.Receive().ExpectError(http.StatusBadRequest, "arrive")
+		wire.ExpectEnd()
+	}
+	silent.ExpectEnd() // a client that opened it ahead of need would take any answer for that of its first request
 }

@@ -1,0 +1,37 @@
+package query
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"pdfledger/internal/ledger"
+)
+
+// Whatever the text, a query is either refused as invalid or yields values that storage can take.
+func FuzzQuery(f *testing.F) {
+	cursor, position := BySequence("orders"), int64(7)
+	for _, seed := range []string{
+		"", "limit=1000&status=paid&sku=A&after=" + *cursor.Next(&position), "changed_before=2027-01-02T10:00:00.5+01:00",
+		"limit=0", "limit=1&limit=2", "after=b3JkZXJzOi0x", "sku=%00", "%zz", "a=1;b=2",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, raw string) {
+		q := Parse(raw)
+		span, sku, status := cursor.Span(q), q.Text("sku", ledger.SKUFormat), Choice(q, "status", ledger.OrderStatuses)
+		q.UpperBound("changed_before")
+		if err := q.Err(); err != nil {
+			var refusal *ledger.Refusal
+			require.ErrorAs(t, err, &refusal)
+			require.Equal(t, ledger.CodeInvalid, refusal.Code)
+			return
+		}
+		require.True(t, span.Limit >= 1 && span.Limit <= ledger.MaxPageSize && span.After >= 0, span)
+		require.Regexp(t, `^[\w-]{0,32}$`, sku)
+		require.Contains(t, append([]ledger.OrderStatus{""}, ledger.OrderStatuses...), status)
+		if span.After > 0 {
+			require.Equal(t, span.After, cursor.Span(Parse("after="+*cursor.Next(&span.After))).After)
+		}
+	})
+}
