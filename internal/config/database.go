@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,12 +33,32 @@ type databaseParts struct {
 
 func (v databaseVariables) url() (string, error) {
 	if whole := cmp.Or(strings.TrimSpace(v.DatabaseURL), strings.TrimSpace(v.PostgresURL)); whole != "" {
-		return whole, nil
+		return escapePassword(whole), nil
 	}
 	if v.Parts == (databaseParts{}) {
 		return "", nil
 	}
 	return v.Parts.url()
+}
+
+var (
+	urlWithPassword = regexp.MustCompile(`^(postgres(?:ql)?://[^:/]*):(.*)(@[^@]*)$`)
+	urlQuery        = regexp.MustCompile(`\?\w+=.*|$`)
+)
+
+// escapePassword lets a URL have its password as typed. The driver would take
+// part of it for the host or the database, and print that in its errors.
+func escapePassword(address string) string {
+	query := urlQuery.FindString(address)
+	parts := urlWithPassword.FindStringSubmatch(strings.TrimSuffix(address, query))
+	if parts == nil {
+		return address
+	}
+	password, err := url.PathUnescape(parts[2])
+	if err != nil {
+		password = parts[2]
+	}
+	return parts[1] + url.UserPassword("", password).String() + parts[3] + query
 }
 
 // url puts every part in the query, where a socket directory, an IPv6 address,
