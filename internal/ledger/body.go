@@ -17,6 +17,9 @@ import (
 // MaxBodyBytes is the largest request body.
 const MaxBodyBytes = 64 << 10
 
+// emptyObject is the body of most commands, and needs neither decoder nor encoder.
+const emptyObject = `{}`
+
 var byteOrderMark = []byte("\ufeff")
 
 // A value is one place in a request body. Reading it wrongly records the body's first fault and
@@ -145,7 +148,7 @@ func (v value) distinctTexts(least, most int, read func(value) string) []string 
 
 func (v value) object(read func(*object)) {
 	o := object{value: v}
-	if !v.is('{', "a JSON object") || !v.checkSyntax(json.Unmarshal(v.raw, &o.unread)) {
+	if !v.is('{', "a JSON object") || string(v.raw) != emptyObject && !v.checkSyntax(json.Unmarshal(v.raw, &o.unread)) {
 		return
 	}
 	read(&o)

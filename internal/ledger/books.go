@@ -64,8 +64,9 @@ func (b *Books) Keep(decision *Decision) {
 	for id, counted := range d.recounts {
 		b.recounts.put(id, counted)
 	}
-	for id := range d.stocks {
-		b.recounts.remove(id)
+	// A local stock has no version, so it could come back to the same numbers with other holds behind them.
+	for _, change := range d.products.changes {
+		b.recounts.remove(change.After.stockID())
 	}
 	b.recounts.age(recountCacheBytes)
 }

@@ -25,8 +25,10 @@ func (c *cache[K, V]) put(key K, row *V) {
 	if c.young == nil {
 		c.young = map[K]*V{}
 	}
-	c.remove(key)
-	c.young[key] = row
+	if replaced := c.young[key]; replaced != nil {
+		c.youngBytes -= (*replaced).sizeBytes()
+	}
+	c.young[key] = row // it hides any older version, and outlives it
 	c.youngBytes += (*row).sizeBytes()
 }
 

@@ -21,16 +21,15 @@ type draft struct {
 	head     Head
 	previous int64 // the running command's Record.Previous
 	records  []Record
-	keys     map[string]int // positions in records
 
-	products  table[string, Product]
-	orders    table[uuid.UUID, Order]
-	holds     table[uuid.UUID, Hold]
-	holdKeys  Found[HoldKey, uuid.UUID]
-	stocks    Found[StockID, Stock] // those that this batch has changed
-	recounts  Found[StockID, recount]
-	movements []Movement
-	reports   []FiledReport
+	products   table[string, Product]
+	orders     table[uuid.UUID, Order]
+	holds      table[uuid.UUID, Hold]
+	holdKeys   Found[HoldKey, uuid.UUID]
+	poolStocks Found[StockID, Stock] // those that this batch has changed
+	recounts   Found[StockID, recount]
+	movements  []Movement
+	reports    []FiledReport
 
 	wanted Needs // of rows that have no table
 }
@@ -62,8 +61,10 @@ func (d *draft) run(r *Request) (Reply, error) {
 	if original := d.rows.Keys[r.Key]; original != nil {
 		return r.replay(original)
 	}
-	if i, used := d.keys[r.Key]; used {
-		return r.replay(&d.records[i])
+	for i := range d.records {
+		if d.records[i].Key == r.Key {
+			return r.replay(&d.records[i])
+		}
 	}
 	d.previous = 0
 	reply, err := r.operation.apply(d, r)
@@ -84,10 +85,6 @@ func (d *draft) record(r *Request, reply Reply) {
 	}
 	record.Seal(d.head.Hash)
 	d.head.Sequence, d.head.Hash = record.Sequence, record.Hash
-	if d.keys == nil {
-		d.keys = make(map[string]int, cap(d.records))
-	}
-	d.keys[r.Key] = len(d.records)
 	d.records = append(d.records, record)
 }
 

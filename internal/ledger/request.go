@@ -53,7 +53,10 @@ func (r *Route) Parse(target string, body []byte) (*Request, error) {
 	if err := parseBody(body, func(o *object) { request.operation = r.parse(o) }); err != nil {
 		return nil, err
 	}
-	request.Path, request.Body = r.Pattern.path(target), encode(request.operation)
+	request.Path, request.Body = r.Pattern.path(target), body
+	if string(body) != emptyObject {
+		request.Body = encode(request.operation)
+	}
 	return request, nil
 }
 

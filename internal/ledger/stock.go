@@ -1,5 +1,7 @@
 package ledger
 
+import "cmp"
+
 const maxOnHand = 1_000_000_000
 
 // A StockID names a stock: a pool's, or with no pool the tenant's own.
@@ -114,18 +116,13 @@ func (d *draft) shelf(sku string) (shelf, error) {
 
 func (d *draft) shelfOf(product *Product) (shelf, error) {
 	id := product.stockID()
-	if changed := d.stocks[id]; changed != nil {
-		return shelf{*changed, product, *changed}, nil
-	}
 	stored := product.Stock
 	if id.Pool != "" {
 		row, err := lookUp(d.rows.PoolStocks, id, &d.wanted.PoolStocks)
 		if err != nil {
 			return shelf{}, err
 		}
-		if row != nil {
-			stored = *row
-		}
+		stored = *cmp.Or(d.poolStocks[id], row, &Stock{})
 	}
 	stock, err := d.count(id, stored)
 	return shelf{stock, product, stock}, err
@@ -166,7 +163,7 @@ func (d *draft) putShelves(shelves ...shelf) {
 			after.Stock.Version++
 			after.Stock.Time = d.now
 			d.movements = append(d.movements, Movement{id, d.sequence(), s.before, after.Stock})
+			d.poolStocks.Put(id, &after.Stock)
 		}
-		d.stocks.Put(id, &after.Stock)
 	}
 }
