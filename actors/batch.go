@@ -79,7 +79,7 @@ func (b *batch) shared() error {
 	hasCommands := len(b.work.Keys) > 0
 	b.decide(&ledger.Rows{})
 	b.work.Needs = b.decision.Needs
-	if hasCommands && b.alone || b.requests[0].CommitsAlone() {
+	if hasCommands && (b.alone || b.inDoubt) || b.requests[0].CommitsAlone() {
 		return errMustRunAlone
 	}
 	// The fence needs a row to check, so a tenant's first write takes the lock.
@@ -102,6 +102,7 @@ func (b *batch) commitFromCache() error {
 	commit := persistence.Batch{Tenant: b.tenant, Token: b.token, Keys: b.work.Keys, Changes: &b.decision.Changes}
 	err := b.engine.options.Store.Commit(&commit)
 	b.work.Token = commit.Token
+	b.inDoubt = b.inDoubt || errors.Is(err, persistence.ErrUnavailable) && !commit.Changes.None()
 	return err
 }
 
@@ -116,13 +117,14 @@ func (b *batch) lone(err error) error {
 		} else {
 			b.activity.set(Loading)
 		}
+		b.work.Refence = b.inDoubt
 		ctx, cancel := context.WithDeadline(context.Background(), b.open[0].deadline)
 		err = b.engine.options.Store.Run(ctx, persistence.Alone, &b.work)
 		cancel()
 		if errors.Is(err, persistence.ErrUnavailable) {
 			failures++
 		} else if !errors.Is(err, persistence.ErrBusy) {
-			b.alone = false
+			b.alone, b.inDoubt = false, b.inDoubt && err != nil
 			return err
 		}
 		if failures == maxStorageFailures {

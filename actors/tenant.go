@@ -34,6 +34,7 @@ type tenantActor struct {
 	token       persistence.Token // the last state that this actor saw
 	rivalUntil  time.Time         // until then, another process is taken to be writing too
 	alone       bool              // it could not share a transaction, and has not succeeded since
+	inDoubt     bool              // a commit from its cache got no answer, and may yet arrive
 }
 
 func (a *tenantActor) receive(ctx actor.Context) {

@@ -17,9 +17,11 @@ const (
 	// maxGroupCommands keeps a group small enough to be sent in one write.
 	maxGroupCommands = 1024
 
-	// One transaction at a time makes the largest groups. A second starts only when the first is full or slow.
-	laneWorkers = 3
-	slowGroup   = 15 * time.Millisecond
+	// One transaction at a time makes the largest groups. A second starts only when
+	// the first is slow, or when enough has gathered to be worth a transaction's fixed cost.
+	laneWorkers     = 3
+	worthwhileGroup = 256 // commands
+	slowGroup       = 15 * time.Millisecond
 )
 
 var errClosed = fmt.Errorf("%w: the server is stopping", ErrUnavailable)
@@ -41,17 +43,20 @@ type lane[T interface{ stub() *ticket }] struct {
 	sizes   prometheus.Observer
 	seconds prometheus.Observer
 	workers sync.WaitGroup
-	turn    sync.Mutex // held by the worker that takes the next group
 
-	mu      sync.Mutex
-	arrived sync.Cond
-	queue   []T // at most one for each live actor
-	stopped bool
+	mu             sync.Mutex
+	changed        sync.Cond
+	queue          []T // at most one for each live actor
+	queuedCommands int
+	running        int
+	patience       *time.Timer // runs while the queue waits for a transaction in flight
+	overdue        bool
+	stopped        bool
 }
 
 func startLane[T interface{ stub() *ticket }](name string, measured *metrics.Set, run func([]T) error) *lane[T] {
 	l := &lane[T]{run: run, sizes: measured.GroupTenants.WithLabelValues(name), seconds: measured.CommitSeconds.WithLabelValues(name)}
-	l.arrived.L = &l.mu
+	l.changed.L = &l.mu
 	l.workers.Add(laneWorkers)
 	for range laneWorkers {
 		go l.work()
@@ -69,48 +74,64 @@ func (l *lane[T]) ride(work T, tenant string, commands int) error {
 		return errClosed
 	}
 	l.queue = append(l.queue, work)
+	l.queuedCommands += commands
+	l.dispatch()
 	l.mu.Unlock()
-	l.arrived.Signal()
 	<-t.done
 	return t.err
+}
+
+// dispatch wakes a worker if a group should start now, and else makes sure that one starts in time.
+func (l *lane[T]) dispatch() {
+	switch {
+	case l.mayStart():
+		l.changed.Signal()
+	case len(l.queue) > 0 && l.patience == nil:
+		l.patience = time.AfterFunc(slowGroup, func() {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.overdue = true
+			l.changed.Signal()
+		})
+	}
+}
+
+func (l *lane[T]) mayStart() bool {
+	return len(l.queue) > 0 && (l.running == 0 || l.overdue || l.queuedCommands >= worthwhileGroup*l.running)
 }
 
 func (l *lane[T]) stop() {
 	l.mu.Lock()
 	l.stopped = true
 	l.mu.Unlock()
-	l.arrived.Broadcast()
+	l.changed.Broadcast()
 	l.workers.Wait()
 }
 
 func (l *lane[T]) work() {
 	defer l.workers.Done()
-	l.turn.Lock()
-	for {
-		group, more := l.take()
-		if len(group) == 0 {
-			l.turn.Unlock()
-			return
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for len(l.queue) > 0 || !l.stopped {
+		if !l.mayStart() && !l.stopped {
+			l.changed.Wait()
+			continue
 		}
-		patience := slowGroup
-		if more {
-			patience = 0
-		}
-		handOver := time.AfterFunc(patience, l.turn.Unlock)
+		group := l.take()
+		l.running++
+		l.dispatch()
+		l.mu.Unlock()
 		l.serve(group)
-		if !handOver.Stop() {
-			l.turn.Lock()
-		}
+		l.mu.Lock()
+		l.running--
 	}
 }
 
-// take waits for a group. It is empty only once the lane has stopped.
-func (l *lane[T]) take() (group []T, more bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for len(l.queue) == 0 && !l.stopped {
-		l.arrived.Wait()
+func (l *lane[T]) take() (group []T) {
+	if l.patience != nil {
+		l.patience.Stop()
 	}
+	l.patience, l.overdue = nil, false
 	// A stopping actor and its successor must not share a transaction: its locks would admit both.
 	taken := make(map[string]bool, min(len(l.queue), maxGroupTenants))
 	size, commands := 0, 0
@@ -124,7 +145,8 @@ func (l *lane[T]) take() (group []T, more bool) {
 		size++
 	}
 	group, l.queue = l.queue[:size:size], append([]T(nil), l.queue[size:]...)
-	return group, len(l.queue) > 0
+	l.queuedCommands -= commands
+	return group
 }
 
 func (l *lane[T]) serve(group []T) {

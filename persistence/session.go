@@ -1,7 +1,9 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -31,7 +33,10 @@ type Work struct {
 	Tenant string
 	Keys   []string
 	Clock  ledger.Time
-	Needs  ledger.Needs // what is known to be needed, to save round trips
+	// Refence replaces the token even if nothing changes, so that an abandoned commit which is
+	// still on its way to the database can no longer pass the fence.
+	Refence bool
+	Needs   ledger.Needs // what is known to be needed, to save round trips
 	// Decide is called until its decision has no needs. By then Token names the state that rows show.
 	// It may be called on another goroutine, while Run waits.
 	Decide func(rows *ledger.Rows) (*ledger.Decision, error)
@@ -55,10 +60,11 @@ func (s *Store) Run(ctx context.Context, mode Mode, work *Work) error {
 	}
 	defer s.loneSessions.Release(1)
 	work.err = nil
-	if err := s.runSession([]*Work{work}, Alone); err != nil {
-		return err
+	err := s.runSession([]*Work{work}, Alone)
+	if err = cmp.Or(err, work.err); errors.Is(err, ErrBusy) {
+		s.sweepAbandoned()
 	}
-	return work.err
+	return err
 }
 
 // A session is one transaction that loads, decides and writes for a group of tenants.
@@ -202,6 +208,9 @@ func (s *session) canLoad(needs *ledger.Needs) bool {
 
 func (s *session) accept(work *Work, changes *ledger.Changes) error {
 	if changes.None() {
+		if work.Refence && work.Token != 0 {
+			_, work.Token = s.writes.addHead(upsertHeads, work.Tenant, changes.Head.After)
+		}
 		return nil
 	}
 	if lead := changes.Head.After.Time.UTC().Sub(s.databaseClock); lead > maxClockLead {

@@ -37,6 +37,8 @@ type Store struct {
 	pool     *pgxpool.Pool
 	metrics  *metrics.Set
 	migrated atomic.Bool
+	// lastSweep is when abandoned transactions were last looked for.
+	lastSweep atomic.Pointer[time.Time]
 
 	commits, checks  *lane[*Batch]
 	snapshots, locks *lane[*Work]
@@ -76,6 +78,12 @@ func (s *Store) Close() {
 	s.snapshots.stop()
 	s.locks.stop()
 	s.pool.Close()
+}
+
+// IsLocal reports whether the database is on this machine.
+func (s *Store) IsLocal() bool {
+	host := s.pool.Config().ConnConfig.Host
+	return strings.HasPrefix(host, "/") || host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 // Ready reports whether the database would take a command now.
