@@ -18,6 +18,7 @@ import (
 	"pdfledger/internal/config"
 	"pdfledger/internal/postgres"
 	"pdfledger/internal/service"
+	"pdfledger/internal/threads"
 )
 
 // version is set when a release is built.
@@ -56,7 +57,11 @@ func main() {
 	heapFloor := make([]byte, heapFloorBytes)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	code := run(ctx, os.Args[1:], environment{os.Environ(), os.Stdout, os.Stderr})
+	env := environment{variables: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}
+	if os.Getenv("GOMAXPROCS") == "" {
+		env.shareCores = threads.ShareWithDatabase
+	}
+	code := run(ctx, os.Args[1:], env)
 	runtime.KeepAlive(heapFloor)
 	os.Exit(code)
 }
@@ -64,6 +69,7 @@ func main() {
 type environment struct {
 	variables      []string
 	stdout, stderr io.Writer
+	shareCores     func() // nil to leave the number of threads alone
 }
 
 // An exitError is a failure with an exit code of its own.
@@ -157,6 +163,9 @@ func serveWith(ctx context.Context, settings config.Config, env environment) err
 	server, err := service.Open(service.Options{Config: settings, Logger: logger})
 	if err != nil {
 		return err
+	}
+	if env.shareCores != nil && server.HasLocalDatabase() {
+		env.shareCores()
 	}
 	return server.Run(ctx)
 }

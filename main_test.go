@@ -36,7 +36,9 @@ func launch(t *testing.T, arguments string, variables ...string) *program {
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &program{t: t, terminate: cancel}
 	variables = append([]string{"LISTEN_ADDR=127.0.0.1:0", "OPS_ADDR=127.0.0.1:0"}, variables...)
-	p.exitCode = testserver.Later(func() int { return run(ctx, strings.Fields(arguments), environment{variables, &p.stdout, &p.stderr}) })
+	p.exitCode = testserver.Later(func() int {
+		return run(ctx, strings.Fields(arguments), environment{variables: variables, stdout: &p.stdout, stderr: &p.stderr})
+	})
 	t.Cleanup(func() {
 		if p.stop(); t.Failed() {
 			t.Log(p.stderr.String())
@@ -189,11 +191,13 @@ func TestAwkwardPasswordsWorkAndAreNeverLogged(t *testing.T) {
 		variables []string
 		logs      string
 	}{
-		"in parts":       {inParts(password), "msg=ready"},
-		"in a URL":       {inURL(url.UserPassword(role, password).String()), "msg=ready"},
-		"wrong in parts": {inParts(password + "!"), "password authentication failed"},
-		"wrong in a URL": {inURL(role + ":hush"), "password authentication failed"},
-		"in a bad URL":   {[]string{inURL(role + ":hush")[0] + "?sslmode=perhaps"}, "URL is not valid"},
+		"in parts":                          {inParts(password), "msg=ready"},
+		"in a URL":                          {inURL(url.UserPassword(role, password).String()), "msg=ready"},
+		"as typed":                          {inURL(role + ":" + password), "msg=ready"},
+		"wrong, and like the rest of a URL": {inURL(role + ":a@" + address.Host + "/hush"), "password authentication failed"},
+		"wrong in parts":                    {inParts(password + "!"), "password authentication failed"},
+		"wrong in a URL":                    {inURL(role + ":hush"), "password authentication failed"},
+		"in a bad URL":                      {[]string{inURL(role + ":hush")[0] + "?sslmode=perhaps"}, "URL is not valid"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := launch(t, "", append(c.variables, "LOG_LEVEL=debug")...)

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"pdfledger/internal/ledger"
+	"pdfledger/internal/threads"
 	"pdfledger/persistence"
 	"pdfledger/reports/export"
 	"pdfledger/reports/tally"
@@ -62,7 +63,8 @@ func (o *Office) AdmitDownload(tenant string) (done func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	return ticket.release, nil
+	giveBack := threads.Borrow()
+	return func() { giveBack(); ticket.release() }, nil
 }
 
 // ReadStored reads one of the report's stored files from start up to end.

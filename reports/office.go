@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"pdfledger/internal/ledger"
+	"pdfledger/internal/threads"
 	"pdfledger/persistence"
 	"pdfledger/reports/statement"
 )
@@ -109,6 +110,7 @@ func (o *Office) createInTurn(ctx context.Context, ticket *ticket, request *ledg
 		}
 		defer slots.Release(1)
 	}
+	defer threads.Borrow()()
 	period, _ := request.ReportPeriod()
 	for range maxAttempts {
 		filing, err := o.build(ctx, ticket.tenant, period)

@@ -104,6 +104,9 @@ func (s *Service) listen(settings config.Config) (err error) {
 	return nil
 }
 
+// HasLocalDatabase reports whether the server shares its machine with PostgreSQL.
+func (s *Service) HasLocalDatabase() bool { return s.store.IsLocal() }
+
 // Addr is where the tenant API listens.
 func (s *Service) Addr() string { return s.apiListener.Addr().String() }
 
