@@ -21,7 +21,7 @@ race: ## Run every test under the race detector
 	@scripts/install-packages test
 	CGO_ENABLED=1 go test -race -timeout 30m ./...
 
-soak: ## Audit 5,000,000 commands under 100 faults and more; ARGS='-seed N -faults N -commands N'
+soak: ## Audit 5,000,000 commands under 100 faults; ARGS='-seed N -faults N -commands N'
 	@scripts/install-packages test
 	go test ./loadtest/faults -count=1 -v -timeout 0 -run UnderFaults -long $(ARGS)
 

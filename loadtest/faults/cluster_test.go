@@ -26,7 +26,7 @@ type cluster struct {
 
 func newCluster(t testing.TB) *cluster {
 	// A short log keeps recovery from a crash well within the clients' patience.
-	settings := []string{"max_connections=300", "shared_buffers=256MB", "max_wal_size=1GB", "wal_keep_size=1GB"}
+	settings := []string{"max_connections=300", "shared_buffers=256MB", "max_wal_size=1GB", "wal_keep_size=3GB"}
 	newNode := func(database *testdb.Server) node {
 		return node{database, newLink(t, parseURL(t, database.URL()).Host)}
 	}
@@ -69,7 +69,6 @@ func (c *cluster) failOver() {
 }
 
 func (c *cluster) rebuildStandby() {
-	c.standby.link.silence(false)
 	c.standby.Follow(c.primary.Server)
 	c.synchronize()
 }

@@ -2,8 +2,11 @@ package faults
 
 import (
 	"fmt"
+	"net"
 	"syscall"
 	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"pdfledger/internal/testdb"
 )
@@ -33,8 +36,9 @@ var faults = []fault{
 	{name: "lost COMMIT replies", strike: (*round).loseCommitReplies},
 	{name: "slow link", strike: (*round).slowLink},
 	{name: "silent link", strike: (*round).silenceLink},
+	{name: "torn write", strike: (*round).tearWrite},
 	{name: "failover", strike: (*round).failOver, repair: (*round).rebuildStandby},
-	{name: "silent failover", strike: (*round).failOverSilently, repair: (*round).rebuildStandby},
+	{name: "silent failover", strike: (*round).failOverSilently, repair: (*round).reviveMachine},
 }
 
 func (r *round) killServer() {
@@ -98,13 +102,36 @@ func (r *round) silenceLink() {
 	r.primary.link.silence(false)
 }
 
+// tearWrite is what PostgreSQL sees when a server's machine dies between two packets of a transaction.
+// None of its timeouts runs in the middle of a pipeline.
+func (r *round) tearWrite() {
+	pending := &r.primary.link.tearNextWrite
+	pending.Store(true)
+	until(r.t, "a write to be torn", func() bool { return !pending.Load() })
+	torn := time.Now().Add(time.Second).Format(time.RFC3339Nano)
+	until(r.t, "the torn transaction to lose its locks", func() bool {
+		return testdb.Query[bool](r.t, r.primary.URL(), `
+			SELECT now() > '`+torn+`' AND NOT EXISTS (
+				SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND xact_start < '`+torn+`')`)
+	})
+}
+
 // failOverSilently loses the primary's whole machine: no connection is closed, and no new one refused.
 // The link is not deaf, because PostgreSQL would not exit while a new connection had yet to say anything.
 func (r *round) failOverSilently() {
 	r.primary.link.mute.Store(true)
 	r.primary.Crash()
+	var err error
+	r.deadMachine, err = net.Listen("tcp", r.primary.link.Upstream) // and never accepts
+	require.NoError(r.t, err)
 	time.Sleep(silenceBeforeFailover)
 	r.failOver()
+}
+
+func (r *round) reviveMachine() {
+	require.NoError(r.t, r.deadMachine.Close())
+	r.standby.link.mute.Store(false)
+	r.rebuildStandby()
 }
 
 func (r *round) outage() time.Duration {

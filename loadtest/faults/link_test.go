@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -25,6 +26,7 @@ type weather struct {
 	latency       atomic.Int64 // a time.Duration, each way
 	deaf, mute    atomic.Bool  // nothing reaches PostgreSQL, or comes from it: not even the end of a connection
 	commitsToLose atomic.Int64 // replies to drop, with their connections
+	tearNextWrite atomic.Bool  // only the start of a transaction arrives, and then nothing ever again
 }
 
 func (w *weather) silence(silent bool) {
@@ -53,6 +55,9 @@ func newLink(t testing.TB, upstream string) *link {
 // committedWrite matches PostgreSQL's reply to a transaction that inserted rows and committed.
 var committedWrite = regexp.MustCompile(`(?s)INSERT 0 [1-9].*\x0bCOMMIT\x00`)
 
+// tornBytes reaches back past the last messages of a transaction, into its COMMIT.
+const tornBytes = 40
+
 type weatherToxic struct {
 	*weather
 	blocked *atomic.Bool
@@ -66,6 +71,13 @@ func (w *weatherToxic) Pipe(stub *toxics.ToxicStub) {
 		}
 		if chunk == nil || w.commitsToLose.Load() > 0 && committedWrite.Match(chunk.Data) && w.commitsToLose.Add(-1) >= 0 {
 			stub.Close()
+			return
+		}
+		if w.blocked == &w.deaf && w.tearNextWrite.Load() && bytes.Contains(chunk.Data, []byte(`{"order_id":`)) && w.tearNextWrite.Swap(false) {
+			chunk.Data = chunk.Data[:len(chunk.Data)-tornBytes]
+			stub.Output <- chunk
+			for range stub.Input { //nolint:revive // the rest is discarded
+			}
 			return
 		}
 		time.Sleep(time.Until(chunk.Timestamp.Add(time.Duration(w.latency.Load()))))

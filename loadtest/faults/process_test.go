@@ -98,9 +98,9 @@ type server struct {
 
 // startServer does not wait, so that several can start at once.
 func startServer(t testing.TB, program, name, databaseURL string) *server {
-	s := &server{process: newProcess(t, program), name: name, address: freeAddress(t), operate: freeAddress(t)}
+	s := &server{process: newProcess(t, program), name: "pdfledger-" + name, address: freeAddress(t), operate: freeAddress(t)}
 	s.variables = []string{
-		"DATABASE_URL=" + databaseURL + "&application_name=" + name, "LISTEN_ADDR=" + s.address, "OPS_ADDR=" + s.operate,
+		"DATABASE_URL=" + databaseURL + "&application_name=" + s.name, "LISTEN_ADDR=" + s.address, "OPS_ADDR=" + s.operate,
 		// Holds expire, and actors stop, within the shortest run.
 		"HOLD_TTL=2s", "ACTOR_IDLE=2s",
 	}

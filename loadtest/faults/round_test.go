@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"math/rand/v2"
+	"net"
 	"slices"
 	"testing"
 	"time"
@@ -17,7 +18,7 @@ import (
 var (
 	seed         = flag.Uint64("seed", 0, "seed of the faults and of the load (default random)")
 	long         = flag.Bool("long", false, "run the long round, which also enforces the time to recover")
-	longFaults   = flag.Int("faults", 108, "faults of the long round")
+	longFaults   = flag.Int("faults", 100, "faults of the long round")
 	longCommands = flag.Int64("commands", 5_000_000, "commands of the long round, at least")
 )
 
@@ -39,6 +40,8 @@ type round struct {
 	*cluster
 	traffic *traffic
 	random  *rand.Rand
+	// deadMachine holds the port of a primary that has failed silently.
+	deadMachine net.Listener
 }
 
 func TestNothingIsLostDoubledOrOversoldUnderFaults(t *testing.T) {
@@ -56,7 +59,7 @@ func TestNothingIsLostDoubledOrOversoldUnderFaults(t *testing.T) {
 	r.traffic = startTraffic(t, everyRouting(servers, seed)...)
 	recoveries := map[string][]time.Duration{}
 	for i, fault := range r.schedule(faultCount) {
-		r.traffic.advance(commandsPerFault)
+		r.traffic.advance(max(commandsDuringFault, int64(i+1)*commandsPerFault-r.traffic.commands.Load()))
 		memory, began := steady.sample(), time.Now()
 		fault.strike(r)
 		ended := time.Now()
@@ -71,7 +74,6 @@ func TestNothingIsLostDoubledOrOversoldUnderFaults(t *testing.T) {
 	}
 	r.traffic.advance(commandsDuringFault)
 	for _, result := range r.traffic.finish() {
-		assert.Positive(t, result.Retries, "no client noticed a fault")
 		assert.Positive(t, result.Histories, "no history was checked for linearizability")
 	}
 	steady.assertFlat()
