@@ -45,13 +45,10 @@ func (s *Store) Commit(batch *Batch) error {
 // tenantLock is the advisory lock of w.tenant. Whoever writes for a tenant holds it.
 const tenantLock = `hashtextextended('pdfledger tenant ' || w.tenant, 0)`
 
-// byKey steers a comparison of tenants to a table's index of keys. The migration says why.
-const byKey = `COLLATE "POSIX"`
-
 // keyIsUsed looks in the journal for any of w.keys, which has one key on each line.
 const keyIsUsed = `EXISTS (
 	SELECT FROM (SELECT unnest(string_to_array(w.keys, E'\n')) AS key) k
-	WHERE (SELECT true FROM pdfledger.journal j WHERE j.tenant = w.tenant ` + byKey + ` AND j.key = k.key))`
+	WHERE (SELECT true FROM pdfledger.journal j WHERE j.tenant = w.tenant COLLATE "POSIX" AND j.key = k.key))`
 
 // The fence advances the heads of the tenants that pass, and notes the others for the writes that follow.
 //

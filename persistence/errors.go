@@ -31,17 +31,17 @@ func translate(err error) error {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	const (
-		lockTimeout, deadlock              = "55P03", "40P01"
-		statementExists, noSuchStatement   = "42P05", "26000"
-		dataExceptions, brokenConstraints  = "22", "23"
-		firstStockRace, membershipDropRace = "pool_stock_pkey", "pooled_product_has_a_member"
+		lockTimeout, deadlock                            = "55P03", "40P01"
+		statementExists, noSuchStatement                 = "42P05", "26000"
+		dataExceptions, brokenConstraints, badStatements = "22", "23", "42"
+		firstStockRace, membershipDropRace               = "pool_stock_pkey", "pooled_product_has_a_member"
 	)
 	switch code := server.Code; {
 	case code == lockTimeout, code == deadlock, server.ConstraintName == firstStockRace, server.ConstraintName == membershipDropRace:
 		return fmt.Errorf("%w: %w", ErrBusy, err)
 	case code == statementExists, code == noSuchStatement:
 		return fmt.Errorf("%w: behind PgBouncer, add default_query_exec_mode=cache_describe to the database URL: %w", ErrUnavailable, err)
-	case strings.HasPrefix(code, dataExceptions), strings.HasPrefix(code, brokenConstraints):
+	case strings.HasPrefix(code, dataExceptions), strings.HasPrefix(code, brokenConstraints), strings.HasPrefix(code, badStatements):
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)

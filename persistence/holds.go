@@ -19,7 +19,7 @@ var insertHolds = newBulk(holdStatusCells+`, sku text, pool text, key text, quan
 
 var updateHolds = newBulk(holdStatusCells, `
 	UPDATE pdfledger.reservations h SET status = w.status::pdfledger.hold_status, order_id = w.order_id
-	FROM {rows} WHERE h.tenant = w.tenant AND h.reservation_id = w.reservation_id AND `+passedFence)
+	FROM {rows} WHERE h`+ofTenant+` AND h.reservation_id = w.reservation_id AND `+passedFence)
 
 func (w *writes) addHold(tenant string, change ledger.Change[ledger.Hold]) {
 	h := change.After
@@ -46,7 +46,7 @@ func (s *session) loadHolds(batch *pgx.Batch) {
 	})
 	eachOwned(s, queueRows(batch, `
 		SELECT h.tenant, `+holdColumns+` FROM unnest($1::text[], $2::uuid[]) AS w (tenant, reservation_id)
-		JOIN pdfledger.reservations h USING (tenant, reservation_id)`, wanted.tenants, wanted.values), holdFields, keepHold)
+		JOIN pdfledger.reservations h ON h`+ofTenant+` AND h.reservation_id = w.reservation_id`, wanted.tenants, wanted.values), holdFields, keepHold)
 }
 
 func (s *session) loadHoldKeys(batch *pgx.Batch) {
@@ -59,7 +59,7 @@ func (s *session) loadHoldKeys(batch *pgx.Batch) {
 	}
 	eachOwned(s, queueRows(batch, `
 		SELECT h.tenant, `+holdColumns+` FROM unnest($1::text[], $2::text[], $3::text[]) AS w (tenant, sku, key)
-		JOIN pdfledger.reservations h ON h.tenant = w.tenant `+byKey+` AND h.sku = w.sku AND h.key = w.key`, wanted.tenants, skus, keys), holdFields, keepHold)
+		JOIN pdfledger.reservations h ON h`+ofTenantByKey+` AND h.sku = w.sku AND h.key = w.key`, wanted.tenants, skus, keys), holdFields, keepHold)
 }
 
 func (s *session) loadLapses(batch *pgx.Batch) {

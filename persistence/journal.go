@@ -27,7 +27,7 @@ func (s *session) loadKeys(batch *pgx.Batch) {
 	}
 	query := queueRows(batch, `
 		SELECT j.tenant, `+recordColumns+` FROM unnest($1::text[], $2::text[]) AS w (tenant, key)
-		JOIN pdfledger.journal j ON j.tenant = w.tenant `+byKey+` AND j.key = w.key`, keys.tenants, keys.values)
+		JOIN pdfledger.journal j ON j`+ofTenantByKey+` AND j.key = w.key`, keys.tenants, keys.values)
 	eachOwned(s, query, recordFields, func(work *Work, record *ledger.Record) { work.rows.Keys.Put(record.Key, record) })
 }
 
@@ -37,7 +37,7 @@ func (s *session) loadSequences(batch *pgx.Batch) {
 	})
 	query := queueRows(batch, `
 		SELECT j.tenant, `+recordColumns+` FROM unnest($1::text[], $2::bigint[]) AS w (tenant, sequence)
-		JOIN pdfledger.journal j USING (tenant, sequence)`, wanted.tenants, wanted.values)
+		JOIN pdfledger.journal j ON j`+ofTenant+` AND j.sequence = w.sequence`, wanted.tenants, wanted.values)
 	eachOwned(s, query, recordFields, func(work *Work, record *ledger.Record) { work.rows.Sequences.Put(record.Sequence, record) })
 }
 

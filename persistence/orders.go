@@ -20,7 +20,7 @@ const (
 	statusCells = `tenant text, order_id uuid, status text, sequence bigint, revision bigint, changed_at timestamptz`
 	amountCells = `discount bigint, subtotal bigint, tax bigint, total bigint, refunded_total bigint, lines text`
 	setStatus   = `status = w.status::pdfledger.order_status, sequence = w.sequence, revision = w.revision, changed_at = w.changed_at`
-	sameOrder   = `o.tenant = w.tenant AND o.order_id = w.order_id`
+	sameOrder   = `o` + ofTenant + ` AND o.order_id = w.order_id`
 )
 
 var insertOrders = newBulk(statusCells+`, `+amountCells+`, created_sequence bigint`, `
@@ -103,7 +103,7 @@ func (s *session) loadOrders(batch *pgx.Batch) {
 	})
 	query := queueRows(batch, `
 		SELECT o.tenant, `+orderColumns+` FROM unnest($1::text[], $2::uuid[]) AS w (tenant, order_id)
-		JOIN pdfledger.orders o USING (tenant, order_id)`, wanted.tenants, wanted.values)
+		JOIN pdfledger.orders o ON `+sameOrder, wanted.tenants, wanted.values)
 	eachOwned(s, query, orderFields, func(work *Work, order *ledger.Order) { work.rows.Orders.Put(order.ID, order) })
 }
 

@@ -24,7 +24,7 @@ func (s *session) loadMemberships(batch *pgx.Batch) {
 	})
 	query := queueRows(batch, `
 		SELECT m.tenant, m.pool FROM unnest($1::text[], $2::text[]) AS w (tenant, pool)
-		JOIN pdfledger.pool_members m USING (tenant, pool)`, wanted.tenants, wanted.values)
+		JOIN pdfledger.pool_members m ON m.pool = ANY (ARRAY[w.pool]) AND m.tenant = w.tenant`, wanted.tenants, wanted.values)
 	eachOwned(s, query, oneField[string], func(work *Work, pool *string) { work.rows.Memberships.Put(*pool, &struct{}{}) })
 }
 

@@ -70,7 +70,7 @@ var insertPoolStocks = newBulk(poolStockCells, `
 	INSERT INTO pdfledger.pool_stock (pool, sku, on_hand, reserved, held, first_expiry, last_expiry, version, time) SELECT * FROM {rows}`)
 
 var updatePoolStocks = newBulk(poolStockCells, `
-	UPDATE pdfledger.pool_stock s SET `+setStock+`, version = w.version, time = w.time FROM {rows} WHERE s.pool = w.pool AND s.sku = w.sku`)
+	UPDATE pdfledger.pool_stock s SET `+setStock+`, version = w.version, time = w.time FROM {rows} WHERE s.pool = ANY (ARRAY[w.pool]) AND s.sku = w.sku`)
 
 // write stores each changed row once. New rows go in last and in order, so two sessions that
 // create the same ones cannot deadlock: the second meets a duplicate key and starts again.

@@ -23,7 +23,7 @@ var insertProducts = newBulk(`tenant text, sku text, pool text, unit_price bigin
 	SELECT * FROM {rows} WHERE `+passedFence)
 
 var updateStocks = newBulk(`tenant text, sku text, `+stockCells, `
-	UPDATE pdfledger.products p SET `+setStock+` FROM {rows} WHERE p.tenant = w.tenant AND p.sku = w.sku AND `+passedFence)
+	UPDATE pdfledger.products p SET `+setStock+` FROM {rows} WHERE p`+ofTenant+` AND p.sku = w.sku AND `+passedFence)
 
 func (w *writes) addProduct(tenant string, change ledger.Change[ledger.Product]) {
 	if p := change.After; change.Before == nil {
@@ -39,7 +39,7 @@ func (s *session) loadProducts(batch *pgx.Batch) {
 	})
 	query := queueRows(batch, `
 		SELECT p.tenant, `+productColumns+` FROM unnest($1::text[], $2::text[]) AS w (tenant, sku)
-		JOIN pdfledger.products p USING (tenant, sku)`, wanted.tenants, wanted.values)
+		JOIN pdfledger.products p ON p`+ofTenant+` AND p.sku = w.sku`, wanted.tenants, wanted.values)
 	eachOwned(s, query, productFields, func(work *Work, product *ledger.Product) { work.rows.Products.Put(product.SKU, product) })
 }
 

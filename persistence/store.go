@@ -9,6 +9,7 @@ package persistence
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"strings"
 	"sync/atomic"
@@ -90,7 +91,11 @@ func (s *Store) IsLocal() bool {
 func (s *Store) Ready(ctx context.Context) error {
 	batch := begin(readCommitted)
 	batch.Queue(`SELECT FROM pdfledger.tenants LIMIT 0`)
-	return s.sendOnce(ctx, batch)
+	err := s.sendOnce(ctx, batch)
+	if err != nil && !errors.Is(err, ErrUnavailable) {
+		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
 }
 
 func poolConfig(url string) (*pgxpool.Config, error) {

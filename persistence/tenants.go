@@ -28,7 +28,7 @@ var updateProfiles = newBulk(`tenant text, name text, currency text, timezone te
 	UPDATE pdfledger.tenants t
 	SET name = w.name, currency = w.currency, timezone = w.timezone, address = w.address, tax_id = w.tax_id,
 		has_sales = w.has_sales, has_period_report = w.has_period_report, longest_hold_ms = w.longest_hold_ms
-	FROM {rows} WHERE t.tenant = w.tenant AND `+passedFence)
+	FROM {rows} WHERE t`+ofTenant+` AND `+passedFence)
 
 func (w *writes) addProfile(tenant string, p ledger.Profile) {
 	s := p.Settings
@@ -40,7 +40,7 @@ func (s *session) loadHeads(batch *pgx.Batch, tenants []string) {
 	for _, work := range s.works {
 		work.Token, work.rows = 0, ledger.Rows{Head: &ledger.Head{}}
 	}
-	query := batch.Queue(`SELECT t.tenant, `+headColumns+` FROM unnest($1::text[]) AS w (tenant) JOIN pdfledger.tenants t USING (tenant)`, tenants)
+	query := batch.Queue(`SELECT t.tenant, `+headColumns+` FROM unnest($1::text[]) AS w (tenant) JOIN pdfledger.tenants t ON t`+ofTenant, tenants)
 	type head struct {
 		token Token
 		ledger.Head
