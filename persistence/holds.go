@@ -15,11 +15,11 @@ const holdStatusCells = `tenant text, reservation_id uuid, status text, order_id
 var insertHolds = newBulk(holdStatusCells+`, sku text, pool text, key text, quantity bigint, expires_at timestamptz, created_sequence bigint`, `
 	INSERT INTO pdfledger.reservations (tenant, reservation_id, status, order_id, sku, pool, key, quantity, expires_at, created_sequence)
 	SELECT tenant, reservation_id, status::pdfledger.hold_status, order_id, sku, pool, key, quantity, expires_at, created_sequence
-	FROM {rows} WHERE `+passedFence)
+	FROM {rows} WHERE `+withinFence)
 
 var updateHolds = newBulk(holdStatusCells, `
 	UPDATE pdfledger.reservations h SET status = w.status::pdfledger.hold_status, order_id = w.order_id
-	FROM {rows} WHERE h`+ofTenant+` AND h.reservation_id = w.reservation_id AND `+passedFence)
+	FROM {rows} WHERE h`+ofTenant+` AND h.reservation_id = w.reservation_id AND `+withinFence)
 
 func (w *writes) addHold(tenant string, change ledger.Change[ledger.Hold]) {
 	h := change.After
@@ -58,8 +58,8 @@ func (s *session) loadHoldKeys(batch *pgx.Batch) {
 		skus, keys = append(skus, key.SKU), append(keys, key.Key)
 	}
 	eachOwned(s, queueRows(batch, `
-		SELECT h.tenant, `+holdColumns+` FROM unnest($1::text[], $2::text[], $3::text[]) AS w (tenant, sku, key)
-		JOIN pdfledger.reservations h ON h`+ofTenantByKey+` AND h.sku = w.sku AND h.key = w.key`, wanted.tenants, skus, keys), holdFields, keepHold)
+		SELECT h.tenant, `+holdColumns+` FROM unnest($1::text[], $2::text[], $3::text[]) AS w (tenant, sku, key),
+		LATERAL (SELECT * FROM pdfledger.reservations WHERE tenant = w.tenant COLLATE "POSIX" AND sku = w.sku AND key = w.key LIMIT 1) h`, wanted.tenants, skus, keys), holdFields, keepHold)
 }
 
 func (s *session) loadLapses(batch *pgx.Batch) {

@@ -13,7 +13,7 @@ var insertRecords = newBulk(`tenant text, sequence bigint, time timestamptz, key
 	if_match bigint, request text, status bigint, response text, hash bytea, previous bigint, checksum bigint`, `
 	INSERT INTO pdfledger.journal
 		(tenant, sequence, time, key, request_id, method, path, if_match, request, status, response, hash, previous, checksum)
-	SELECT * FROM {rows} WHERE `+passedFence)
+	SELECT * FROM {rows} WHERE `+withinFence)
 
 func (w *writes) addRecord(tenant string, r *ledger.Record) {
 	w.records.row(insertRecords).text(tenant).bigint(r.Sequence).time(r.Time).text(r.Key).text(r.RequestID).text(r.Method).text(r.Path).
@@ -26,8 +26,8 @@ func (s *session) loadKeys(batch *pgx.Batch) {
 		keys.add(work.Tenant, work.Keys)
 	}
 	query := queueRows(batch, `
-		SELECT j.tenant, `+recordColumns+` FROM unnest($1::text[], $2::text[]) AS w (tenant, key)
-		JOIN pdfledger.journal j ON j`+ofTenantByKey+` AND j.key = w.key`, keys.tenants, keys.values)
+		SELECT j.tenant, `+recordColumns+` FROM unnest($1::text[], $2::text[]) AS w (tenant, key),
+		LATERAL (SELECT * FROM pdfledger.journal WHERE tenant = w.tenant COLLATE "POSIX" AND key = w.key LIMIT 1) j`, keys.tenants, keys.values)
 	eachOwned(s, query, recordFields, func(work *Work, record *ledger.Record) { work.rows.Keys.Put(record.Key, record) })
 }
 

@@ -28,15 +28,15 @@ var insertOrders = newBulk(statusCells+`, `+amountCells+`, created_sequence bigi
 		(tenant, order_id, status, sequence, revision, changed_at, discount, subtotal, tax, total, refunded_total, lines, created_sequence)
 	SELECT tenant, order_id, status::pdfledger.order_status, sequence, revision, changed_at,
 		discount, subtotal, tax, total, refunded_total, lines, created_sequence
-	FROM {rows} WHERE `+passedFence)
+	FROM {rows} WHERE `+withinFence)
 
 var updateStatuses = newBulk(statusCells, `
-	UPDATE pdfledger.orders o SET `+setStatus+` FROM {rows} WHERE `+sameOrder+` AND `+passedFence)
+	UPDATE pdfledger.orders o SET `+setStatus+` FROM {rows} WHERE `+sameOrder+` AND `+withinFence)
 
 var updateOrders = newBulk(statusCells+`, `+amountCells, `
 	UPDATE pdfledger.orders o SET `+setStatus+`,
 		discount = w.discount, subtotal = w.subtotal, tax = w.tax, total = w.total, refunded_total = w.refunded_total, lines = w.lines
-	FROM {rows} WHERE `+sameOrder+` AND `+passedFence)
+	FROM {rows} WHERE `+sameOrder+` AND `+withinFence)
 
 func (w *writes) addOrder(tenant string, change ledger.Change[ledger.Order]) {
 	o := change.After

@@ -20,10 +20,10 @@ func (g *grid) stock(s *ledger.Stock) *grid {
 
 var insertProducts = newBulk(`tenant text, sku text, pool text, unit_price bigint, tax_bps bigint, `+stockCells, `
 	INSERT INTO pdfledger.products (tenant, sku, pool, unit_price, tax_bps, on_hand, reserved, held, first_expiry, last_expiry)
-	SELECT * FROM {rows} WHERE `+passedFence)
+	SELECT * FROM {rows} WHERE `+withinFence)
 
 var updateStocks = newBulk(`tenant text, sku text, `+stockCells, `
-	UPDATE pdfledger.products p SET `+setStock+` FROM {rows} WHERE p`+ofTenant+` AND p.sku = w.sku AND `+passedFence)
+	UPDATE pdfledger.products p SET `+setStock+` FROM {rows} WHERE p`+ofTenant+` AND p.sku = w.sku AND `+withinFence)
 
 func (w *writes) addProduct(tenant string, change ledger.Change[ledger.Product]) {
 	if p := change.After; change.Before == nil {

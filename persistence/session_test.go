@@ -14,14 +14,10 @@ import (
 )
 
 // insist runs a command until nobody else has its tenant's lock.
-func (s *shop) insist(command *ledger.Request) (answer ledger.Answer, err error) {
+func (s *shop) insist(command *ledger.Request) error {
 	for {
-		answers, err := s.run(Alone, nil, command)
-		if err == nil {
-			return answers[0], nil
-		}
-		if !errors.Is(err, ErrBusy) {
-			return answer, err
+		if _, err := s.run(Alone, nil, command); !errors.Is(err, ErrBusy) {
+			return err
 		}
 	}
 }
@@ -37,9 +33,9 @@ func TestWritersThatQueueForATenantEachSeeTheOneBefore(t *testing.T) {
 	for range writers {
 		group.Go(func() error {
 			s := &shop{t: t, store: store, name: "shop"}
-			_, err := s.insist(post("/products", productA))
+			err := s.insist(post("/products", productA))
 			for i := 0; i < each && err == nil; i++ {
-				_, err = s.insist(restock())
+				err = s.insist(restock())
 			}
 			return err
 		})
@@ -67,7 +63,7 @@ func TestAFrozenProcessLosesItsLockAndItsWrite(t *testing.T) {
 	url := testdb.New(t)
 	frozen, other := newShop(t, migratedStore(t, url), "shop"), &shop{t: t, store: migratedStore(t, url), name: "shop"}
 	var overtaken error
-	_, err := frozen.run(Alone, beforeDeciding(sync.OnceFunc(func() { _, overtaken = other.insist(restock()) })), restock())
+	_, err := frozen.run(Alone, beforeDeciding(sync.OnceFunc(func() { overtaken = other.insist(restock()) })), restock())
 	require.NoError(t, overtaken)
 	require.ErrorIs(t, err, ErrUnavailable)
 	require.Equal(t, 1_000_001, testdb.Query[int](t, url, `SELECT on_hand FROM pdfledger.products`))

@@ -28,7 +28,7 @@ var updateProfiles = newBulk(`tenant text, name text, currency text, timezone te
 	UPDATE pdfledger.tenants t
 	SET name = w.name, currency = w.currency, timezone = w.timezone, address = w.address, tax_id = w.tax_id,
 		has_sales = w.has_sales, has_period_report = w.has_period_report, longest_hold_ms = w.longest_hold_ms
-	FROM {rows} WHERE t`+ofTenant+` AND `+passedFence)
+	FROM {rows} WHERE t`+ofTenant+` AND `+withinFence)
 
 func (w *writes) addProfile(tenant string, p ledger.Profile) {
 	s := p.Settings

@@ -38,9 +38,6 @@ const localSettings = `SELECT
 // planner may read a table that is tiny in index order, once for all rows, and keep that plan too.
 const ofTenant = `.tenant = ANY (ARRAY[w.tenant])`
 
-// ofTenantByKey is ofTenant for a table's index of keys. The migration explains the collation.
-const ofTenantByKey = `.tenant = ANY (ARRAY[w.tenant COLLATE "POSIX"])`
-
 // begin starts the pipeline of a transaction's first round trip.
 func begin(level string) *pgx.Batch {
 	batch := &pgx.Batch{}

@@ -8,8 +8,8 @@ import (
 	"pdfledger/internal/ledger"
 )
 
-// passedFence ties a write to the fence earlier in the same pipeline, whose verdict the client has not seen yet.
-const passedFence = `w.tenant <> ALL ((SELECT current_setting('pdfledger.dropped')::text[])::text[])`
+// withinFence ties a write to the fence earlier in the same pipeline, whose verdict the client has not seen yet.
+const withinFence = `w.tenant <> ALL ((SELECT current_setting('pdfledger.dropped')::text[])::text[])`
 
 // writes is a group's changes. A group of any size takes at most one statement for each of these.
 type writes struct {

@@ -40,7 +40,7 @@ const (
 )
 
 // A Refusal is a "no" whose message is safe to show to the caller.
-type Refusal struct {
+type Refusal struct { //nolint:errname // it is an answer, and the domain's own word
 	Code    Code
 	Reason  Reason // conflicts only
 	Message string
@@ -63,7 +63,7 @@ func NotFound(kind, name string) *Refusal {
 	return Refuse(CodeNotFound, "%s %.64q was not found", kind, name)
 }
 
-// CatchPanic, when deferred, turns a panic into an error that carries its stack.
+// CatchPanic turns a panic into an error that carries its stack. It must be deferred.
 func CatchPanic(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())

@@ -52,7 +52,7 @@ func FindRoute(method, path string) (route *Route, target string) {
 }
 
 // IsCommand reports whether the route changes the books.
-func (r *Route) IsCommand() bool { return r.Method != "GET" }
+func (r *Route) IsCommand() bool { return r.Method != "GET" } //nolint:usestdlibvars // the rules do not import net/http
 
 // A Pattern is a path with at most one {placeholder}.
 type Pattern string
