@@ -121,7 +121,11 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 		connection.RuntimeParams["application_name"] = "pdfledger"
 	}
 	config.PingTimeout = pingTimeout
-	config.BeforeConnect = forbidCancelRequests
+	var primary lastPrimary
+	config.BeforeConnect = func(ctx context.Context, connection *pgx.ConnConfig) error {
+		primary.prefer(connection)
+		return forbidCancelRequests(ctx, connection)
+	}
 	config.AfterConnect = registerArrayCodecs
 	return config, nil
 }
