@@ -55,13 +55,15 @@ type Membership struct {
 	Pool, Tenant string // Tenant is empty where the pool is named alone
 	PoolExists   bool
 	IsMember     bool
+	AsSet        bool // the pool has the members that the operator set
 }
 
 // Memberships reads every pool, and every pair of a pool and a tenant, that any row names.
 func (v *AuditView) Memberships(ctx context.Context, use func(*Membership)) error {
-	return stream(ctx, v, func(m *Membership) []any { return []any{&m.Pool, &m.Tenant, &m.PoolExists, &m.IsMember} }, use, `
+	return stream(ctx, v, func(m *Membership) []any { return []any{&m.Pool, &m.Tenant, &m.PoolExists, &m.IsMember, &m.AsSet} }, use, `
 		SELECT pool, tenant, EXISTS (SELECT FROM pdfledger.pools p WHERE p.pool = named.pool),
-			EXISTS (SELECT FROM pdfledger.pool_members m WHERE m.pool = named.pool AND m.tenant = named.tenant)
+			EXISTS (SELECT FROM pdfledger.pool_members m WHERE m.pool = named.pool AND m.tenant = named.tenant),
+			tenant <> '' OR EXISTS (SELECT FROM pdfledger.pools p WHERE p.pool = named.pool AND p.members_hash = `+membersHash+`)
 		FROM (
 			SELECT pool, '' AS tenant FROM pdfledger.pools WHERE `+poolsInRange+`
 			UNION SELECT pool, '' FROM pdfledger.pool_stock WHERE `+poolsInRange+`

@@ -18,6 +18,10 @@ const (
 	membershipPause    = 20 * time.Millisecond
 )
 
+// membersHash is taken over the name and the present members of a pool p.
+const membersHash = `sha256(convert_to(
+	concat_ws(' ', p.pool, (SELECT string_agg(m.tenant, ' ' ORDER BY m.tenant) FROM pdfledger.pool_members m WHERE m.pool = p.pool)), 'UTF8'))`
+
 func (s *session) loadMemberships(batch *pgx.Batch) {
 	wanted := gather(s, func(w *Work) ([]string, *ledger.Found[string, struct{}]) {
 		return w.Needs.Memberships, &w.rows.Memberships
@@ -44,7 +48,7 @@ func setPoolMembers(send sender, pool string, tenants []string) error {
 	const leaving = `pdfledger.pool_members m WHERE m.pool = $1 AND m.tenant <> ALL ($2::text[])`
 	var stuck []string
 	batch := begin(readCommitted)
-	batch.Queue(`INSERT INTO pdfledger.pools VALUES ($1) ON CONFLICT DO NOTHING`, pool)
+	batch.Queue(`INSERT INTO pdfledger.pools VALUES ($1, '') ON CONFLICT DO NOTHING`, pool)
 	batch.Queue(`SELECT FROM pdfledger.pools WHERE pool = $1 FOR NO KEY UPDATE`, pool)
 	// Commands lock memberships in any order, so this must not wait for one while it holds another.
 	batch.Queue(`SELECT FROM `+leaving+` FOR UPDATE NOWAIT`, pool, tenants)
@@ -60,6 +64,7 @@ func setPoolMembers(send sender, pool string, tenants []string) error {
 	batch = &pgx.Batch{}
 	batch.Queue(`DELETE FROM `+leaving, pool, tenants)
 	batch.Queue(`INSERT INTO pdfledger.pool_members (pool, tenant) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING`, pool, tenants)
+	batch.Queue(`UPDATE pdfledger.pools p SET members_hash = `+membersHash+` WHERE p.pool = $1`, pool)
 	batch.Queue(`COMMIT`)
 	return send(batch)
 }

@@ -55,6 +55,8 @@ func (a *Audit) checkMembership(m *persistence.Membership) {
 		a.report(Finding{"", "pools", m.Pool, "the name must be " + ledger.NameFormat.Rule})
 	case m.IsMember && !ledger.NameFormat.Accepts(m.Tenant):
 		a.report(Finding{m.Tenant, "pool_members", m.Pool, "the tenant must be " + ledger.NameFormat.Rule})
+	case !m.AsSet:
+		a.report(Finding{"", "pools", m.Pool, "members_hash does not fit its rows in pool_members"})
 	}
 }
 

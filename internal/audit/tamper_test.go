@@ -93,10 +93,13 @@ var tamperings = map[string][]struct{ sql, want string }{
 	"pools": {
 		{`DELETE FROM pools WHERE pool = 'depot'`, `tenant a: pools depot: the row is missing`},
 		{`DELETE FROM pools WHERE pool = 'unused'`, `tenant c: pools unused: the row is missing`},
-		{`INSERT INTO pools VALUES ('no name')`, `pools no name: the name must be`},
+		{`INSERT INTO pools VALUES ('no name', '')`, `pools no name: the name must be`},
+		{`INSERT INTO pools SELECT 'copy', members_hash FROM pools WHERE pool = 'depot'`, `pools copy: members_hash does not fit`},
 	},
 	"pool_members": {
 		{`DELETE FROM pool_members WHERE tenant = 'b'`, `tenant b: pool_members depot: the row is missing`},
+		{`INSERT INTO pool_members VALUES ('depot', 'intruder')`, `pools depot: members_hash does not fit`},
+		{`DELETE FROM pool_members WHERE pool = 'unused'`, `pools unused: members_hash does not fit`},
 		{`INSERT INTO pool_members VALUES ('other', 'a')`, `tenant a: pools other: the row is missing`},
 		{`INSERT INTO pool_members VALUES ('depot', 'no name')`, `pool_members depot: the tenant must be`},
 	},

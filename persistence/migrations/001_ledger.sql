@@ -45,7 +45,8 @@ CREATE TABLE pdfledger.journal (
 CREATE UNIQUE INDEX journal_key_is_used_once ON pdfledger.journal (tenant COLLATE "POSIX", key);
 
 CREATE TABLE pdfledger.pools (
-    pool text COLLATE "C" PRIMARY KEY
+    pool         text COLLATE "C" PRIMARY KEY,
+    members_hash bytea NOT NULL -- the operator's changes are in no journal, so this is what an audit goes by
 );
 
 CREATE TABLE pdfledger.pool_members (
