@@ -93,21 +93,24 @@ func BenchmarkScaleOut(b *testing.B) {
 	}
 	one, two := pair(database.URL())
 	bouncedOne, bouncedTwo := pair(startPgBouncer(b, database.URL()))
-	layouts := []struct{ name, address string }{
-		{"one_server", one.address},
-		{"one_server_proxied", startHAProxy(b, one, one)},
-		{"hashed", startHAProxy(b, one, two)},
-		{"round_robin", startHAProxy(b, one, two, edit{"balance hdr(X-Tenant-ID)", "balance roundrobin"})},
-		{"hashed_pgbouncer", startHAProxy(b, bouncedOne, bouncedTwo)},
+	through := func(proxy string) api.Target { return api.Target{Servers: []string{"http://" + proxy}} }
+	layouts := []struct {
+		name   string
+		target api.Target
+	}{
+		{"one_server", target(b, one)},
+		{"round_robin", target(b, one, two)},
+		{"haproxy_one_server", through(startHAProxy(b, one, one))},
+		{"haproxy_hashed", through(startHAProxy(b, one, two))},
+		{"haproxy_round_robin", through(startHAProxy(b, one, two, edit{"balance hdr(X-Tenant-ID)", "balance roundrobin"}))},
+		{"haproxy_hashed_pgbouncer", through(startHAProxy(b, bouncedOne, bouncedTwo))},
 	}
 	for _, tenants := range []int{1, 64} {
 		b.Run(fmt.Sprintf("tenants=%d", tenants), func(b *testing.B) {
 			rates := map[string]float64{}
 			for _, layout := range layouts {
 				b.Run(layout.name, func(b *testing.B) {
-					table, err := bench.Run(b.Context(), bench.Config{
-						Target: api.Target{Servers: []string{"http://" + layout.address}}, Shape: "checkout", Tenants: tenants, Duration: phase,
-					})
+					table, err := bench.Run(b.Context(), bench.Config{Target: layout.target, Shape: "checkout", Tenants: tenants, Duration: phase})
 					require.NoError(b, err)
 					rates[layout.name] = figure(b, table, "per second")
 					b.ReportMetric(0, "ns/op")
@@ -115,8 +118,11 @@ func BenchmarkScaleOut(b *testing.B) {
 					b.ReportMetric(figure(b, table, "p99 ms"), "p99-ms")
 				})
 			}
-			if roundRobin, timed := rates["round_robin"]; timed {
-				assert.GreaterOrEqual(b, roundRobin, rates["one_server"]/3, "round robin must keep a third of one server's rate")
+			// HAProxy takes its share of the same cores, so like is compared with like.
+			for _, front := range []string{"", "haproxy_"} {
+				if rate, timed := rates[front+"round_robin"]; timed {
+					assert.GreaterOrEqual(b, rate, rates[front+"one_server"]/3, "%sround_robin must keep a third of one server's rate", front)
+				}
 			}
 		})
 	}
