@@ -22,6 +22,7 @@ const sweepsPerIdleTimeout = 8
 type registry struct {
 	engine  *Engine
 	closing chan struct{}
+	runners *runners
 	running sync.WaitGroup // the actors and the sweeper
 
 	mu          sync.Mutex
@@ -43,7 +44,7 @@ type listing struct {
 }
 
 func startRegistry(engine *Engine) *registry {
-	r := &registry{engine: engine, closing: make(chan struct{}), live: map[string]*tenantActor{}}
+	r := &registry{engine: engine, closing: make(chan struct{}), live: map[string]*tenantActor{}, runners: &runners{}}
 	gauge := func(name, help string, read func() int) {
 		engine.options.Metrics.Gauge(name, help, func() int {
 			r.mu.Lock()
@@ -93,7 +94,7 @@ func (r *registry) admit(tenant string) (*actor.PID, error) {
 func (r *registry) spawn(tenant string) *tenantActor {
 	a := &tenantActor{engine: r.engine, tenant: tenant}
 	a.listing.status = Status{Tenant: tenant, LastActive: ledger.TimeOf(time.Now())}
-	a.listing.pid = r.engine.system.Root.Spawn(actor.PropsFromFunc(a.receive))
+	a.listing.pid = r.engine.system.Root.Spawn(actor.PropsFromFunc(a.receive, actor.WithDispatcher(r.runners)))
 	r.live[tenant] = a
 	r.running.Add(1)
 	r.evict()
@@ -202,4 +203,5 @@ func (r *registry) close() {
 	r.mu.Unlock()
 	close(r.closing)
 	r.running.Wait()
+	r.runners.close()
 }

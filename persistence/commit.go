@@ -67,9 +67,9 @@ var fence = newBulk(headCells+`, expected_token bigint, keys text`, `
 		WHERE t.ctid = locked.ctid
 		RETURNING t.tenant
 	)
-	SELECT set_config('pdfledger.dropped', CASE WHEN count(*) = cardinality($1) THEN '{}'
-		ELSE ARRAY(SELECT unnest($1) EXCEPT SELECT tenant FROM passed)::text END, true)::text[]
-	FROM passed`)
+	SELECT set_config('pdfledger.dropped', CASE WHEN cardinality(tenants) = cardinality($1) THEN '{}'
+		ELSE ARRAY(SELECT tenant FROM unnest($1) AS tenant WHERE tenant <> ALL (tenants))::text END, true)::text[]
+	FROM (SELECT ARRAY(SELECT tenant FROM passed) AS tenants OFFSET 0) AS survivors`)
 
 func (s *Store) commitGroup(group []*Batch) error {
 	return withWrites(func(w *writes) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -45,6 +46,12 @@ type grid struct {
 
 // An array is a header of five 32-bit words, then each element after its length.
 type array []byte
+
+// A parameter is an array on its way to the driver.
+type parameter struct {
+	array
+	roomBytes int // that it and the rest of its statement take, so that the driver's buffer grows once
+}
 
 const (
 	arrayLengthAt = 12
@@ -122,9 +129,12 @@ func (g *grid) queue(batch *pgx.Batch, more ...any) *pgx.QueuedQuery {
 		return &pgx.QueuedQuery{}
 	}
 	parameters := make([]any, len(g.arrays), len(g.arrays)+len(more))
-	for i := range g.arrays {
-		binary.BigEndian.PutUint32(g.arrays[i][arrayLengthAt:], uint32(g.rows))
-		parameters[i] = &g.arrays[i]
+	columns, roomBytes := make([]parameter, len(g.arrays)), 0
+	for i, a := range slices.Backward(g.arrays) {
+		binary.BigEndian.PutUint32(a[arrayLengthAt:], uint32(g.rows))
+		roomBytes += len(a)
+		columns[i] = parameter{a, roomBytes}
+		parameters[i] = &columns[i]
 	}
 	sql := g.bulk.many
 	if g.rows == 1 {
@@ -147,12 +157,13 @@ func registerArrayCodecs(_ context.Context, conn *pgx.Conn) error {
 }
 
 func (c arrayCodec) PlanEncode(types *pgtype.Map, oid uint32, format int16, value any) pgtype.EncodePlan {
-	if _, ours := value.(*array); ours {
+	if _, ours := value.(*parameter); ours {
 		return c
 	}
 	return c.Codec.PlanEncode(types, oid, format, value)
 }
 
 func (arrayCodec) Encode(value any, buffer []byte) ([]byte, error) {
-	return append(buffer, *value.(*array)...), nil
+	p := value.(*parameter)
+	return append(slices.Grow(buffer, p.roomBytes), p.array...), nil
 }

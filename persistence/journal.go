@@ -10,14 +10,14 @@ import (
 )
 
 var insertRecords = newBulk(`tenant text, sequence bigint, time timestamptz, key text, request_id text, method text, path text,
-	if_match bigint, request text, status bigint, response text, hash bytea, previous bigint, checksum bigint`, `
+	if_match bigint, status bigint, hash bytea, previous bigint, checksum bigint, request text, response text`, `
 	INSERT INTO pdfledger.journal
-		(tenant, sequence, time, key, request_id, method, path, if_match, request, status, response, hash, previous, checksum)
+		(tenant, sequence, time, key, request_id, method, path, if_match, status, hash, previous, checksum, request, response)
 	SELECT * FROM {rows} WHERE `+withinFence)
 
 func (w *writes) addRecord(tenant string, r *ledger.Record) {
 	w.records.row(insertRecords).text(tenant).bigint(r.Sequence).time(r.Time).text(r.Key).text(r.RequestID).text(r.Method).text(r.Path).
-		nonzero(r.IfMatch).json(r.Request).bigint(int64(r.Status)).json(r.Response).bytea(r.Hash[:]).nonzero(r.Previous).bigint(int64(r.Checksum))
+		nonzero(r.IfMatch).bigint(int64(r.Status)).bytea(r.Hash[:]).nonzero(r.Previous).bigint(int64(r.Checksum)).json(r.Request).json(r.Response)
 }
 
 func (s *session) loadKeys(batch *pgx.Batch) {

@@ -63,8 +63,9 @@ func (w *writes) add(tenant string, changes *ledger.Changes) {
 
 func (w *writes) queue(batch *pgx.Batch) {
 	w.reports.insert(batch)
+	// The largest comes last, since the driver copies all that it has each time that its buffer grows.
 	for _, rows := range [...]*grid{
-		&w.profiles, &w.records, &w.newProducts, &w.stocks, &w.newOrders, &w.statuses, &w.orders, &w.newHolds, &w.holds, &w.movements,
+		&w.profiles, &w.newProducts, &w.stocks, &w.newOrders, &w.statuses, &w.orders, &w.newHolds, &w.holds, &w.movements, &w.records,
 	} {
 		rows.queue(batch)
 	}
