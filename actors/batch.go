@@ -17,6 +17,8 @@ import (
 const (
 	// maxStorageFailures rides out a lost connection, yet answers an outage promptly.
 	maxStorageFailures = 3
+	// maxSkips outlasts another server's hold on a tenant. The next group costs less than a transaction alone.
+	maxSkips = 3
 	// Pauses between attempts double. They keep stuck tenants from using up the connections.
 	firstPause   = 4 * time.Millisecond
 	longestPause = 400 * time.Millisecond
@@ -94,7 +96,12 @@ func (b *batch) shared() error {
 	if hasCommands {
 		mode = persistence.Locked
 	}
-	return b.engine.options.Store.Run(context.Background(), mode, &b.work)
+	for skips := 0; ; skips++ {
+		err := b.engine.options.Store.Run(context.Background(), mode, &b.work)
+		if !errors.Is(err, persistence.ErrSkipped) || skips == maxSkips {
+			return err
+		}
+	}
 }
 
 func (b *batch) commitFromCache() error {

@@ -15,6 +15,8 @@ var (
 	ErrFenced = errors.New("the batch did not pass the fence")
 	// ErrBusy means that nothing was stored because someone else held a lock. Try again.
 	ErrBusy = errors.New("a lock is held elsewhere")
+	// ErrSkipped is the ErrBusy of a tenant whose own lock was taken, which held nobody up.
+	ErrSkipped = fmt.Errorf("%w: the tenant's own", ErrBusy)
 	// ErrUnavailable means that storage is unusable, and that a write may or may not have committed.
 	ErrUnavailable = errors.New("storage is unavailable")
 )

@@ -22,7 +22,7 @@ type Mode int
 const (
 	// Snapshot takes no lock and shares its transaction. The decision must change nothing.
 	Snapshot Mode = iota
-	// Locked shares its transaction, and answers [ErrBusy] at once if the tenant's lock is taken.
+	// Locked shares its transaction, and answers [ErrSkipped] at once if the tenant's lock is taken.
 	Locked
 	// Alone has a transaction to itself, and waits briefly for the tenant's lock.
 	Alone
@@ -144,7 +144,7 @@ func (s *session) lock(batch *pgx.Batch, tenants []string) {
 			var busy []string
 			err := row.Scan(&s.databaseClock, &busy)
 			for _, tenant := range busy {
-				s.byTenant[tenant].err = ErrBusy
+				s.byTenant[tenant].err = ErrSkipped
 			}
 			return err
 		})
