@@ -2,7 +2,6 @@ package reports
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"time"
 
@@ -19,24 +18,14 @@ import (
 // maxProducts bounds the stock list, which is read in one view and committed in one transaction.
 const maxProducts = 500_000
 
-// A manifest is what a report's downloads need besides its JSON. It is stored with
-// the report, so its JSON form may gain fields but never change one.
-type manifest struct {
-	Commands    persistence.Stretch `json:"commands"`
-	Entries     int64               `json:"entries"`
-	Format      export.Format       `json:"format"`
-	PDF         StoredFile          `json:"pdf"`
-	ProductsCSV StoredFile          `json:"products_csv"`
-}
-
 // A snapshot is a tenant after one command. The journal up to there never changes,
 // so it is as much a part of that view as the stock, though it is read later.
 type snapshot struct {
-	report   tally.Report // without its totals
-	zone     *time.Location
-	closedAt ledger.Time // the first instant after the period, if that has come
-	commands persistence.Stretch
-	products []ledger.ProductView
+	report     tally.Report // without its totals
+	zone       *time.Location
+	start, end ledger.Time // of the period
+	commands   persistence.Stretch
+	products   []ledger.ProductView
 }
 
 func (o *Office) snapshot(ctx context.Context, tenant string, requested ledger.Period) (*snapshot, error) {
@@ -62,14 +51,11 @@ func (o *Office) snapshot(ctx context.Context, tenant string, requested ledger.P
 	if err != nil {
 		return nil, err
 	}
-	view := &snapshot{zone: zone, commands: commands, products: products, report: tally.Report{
-		ID: uuid.Must(uuid.NewV7()), AsOfSequence: head.Sequence, JournalHash: head.Hash, CreatedAt: max(now, head.Time),
-		Period: period, Settings: settings,
-	}}
-	if view.report.CreatedAt >= end {
-		view.report.PeriodComplete, view.closedAt = true, end
-	}
-	return view, nil
+	createdAt := max(now, head.Time)
+	return &snapshot{zone: zone, start: start, end: end, commands: commands, products: products, report: tally.Report{
+		ID: uuid.Must(uuid.NewV7()), AsOfSequence: head.Sequence, JournalHash: head.Hash, CreatedAt: createdAt,
+		Period: period, PeriodComplete: createdAt >= end, Settings: settings,
+	}}, nil
 }
 
 // build makes a report from one snapshot and one pass over its entries.
@@ -78,7 +64,7 @@ func (o *Office) build(ctx context.Context, tenant string, period ledger.Period)
 	if err != nil {
 		return nil, err
 	}
-	report, closedAt := view.report, view.closedAt
+	report := view.report
 	decimals, _ := ledger.CurrencyDecimals(report.Settings.Currency)
 	content, sums := &statement.Content{Report: &report, Zone: view.zone, Decimals: decimals}, tally.New(view.zone)
 	pages := tradePages{o.Store, tenant, view.commands}
@@ -97,18 +83,24 @@ func (o *Office) build(ctx context.Context, tenant string, period ledger.Period)
 		productsCSV = export.AppendProduct(productsCSV, &product)
 		content.AddProduct(&product)
 	}
-	contents := manifest{
+	manifest := Manifest{
+		StartMillis: int64(view.start), EndMillis: int64(view.end),
 		Commands: view.commands, Entries: sums.Entries(), ProductsCSV: describe(ProductsCSV, productsCSV),
 		Format: export.Format{Currency: report.Settings.Currency, Decimals: decimals, Offsets: sums.Offsets()},
 	}
+	manifest.ZoneHash = manifest.HashZone()
 
 	// From here on neither the snapshot nor the tally is used, so rendering can have their memory.
 	pdf, err := statement.Render(ctx, o.Fonts, content)
 	if err != nil {
 		return nil, err
 	}
-	contents.PDF = describe(PDF, pdf)
-	report.PDFHash = contents.PDF.Hash
+	manifest.PDF = describe(PDF, pdf)
+	report.PDFHash = manifest.PDF.Hash
+	var closedAt ledger.Time
+	if report.PeriodComplete {
+		closedAt = ledger.Time(manifest.EndMillis)
+	}
 	return &ledger.Filing{
 		ID: report.ID, AsOfSequence: report.AsOfSequence, JournalHash: report.JournalHash, Timezone: report.Settings.Timezone,
 		Files: []ledger.ReportFile{{Name: PDF, Content: pdf}, {Name: ProductsCSV, Content: productsCSV}},
@@ -117,15 +109,11 @@ func (o *Office) build(ctx context.Context, tenant string, period ledger.Period)
 			filed.Sequence = sequence
 			return encode(filed)
 		},
-		ClosedAt: closedAt, Manifest: encode(contents),
+		ClosedAt: closedAt, Manifest: encode(manifest),
 	}, nil
 }
 
-func describe(name string, content []byte) StoredFile {
-	return StoredFile{Name: name, Size: int64(len(content)), Hash: sha256.Sum256(content)}
-}
-
-func encode[T tally.Report | manifest](value T) []byte {
+func encode[T tally.Report | Manifest](value T) []byte {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		panic(fmt.Errorf("reports: encode %T: %w", value, err)) // its texts were validated on their way in

@@ -23,19 +23,12 @@ const (
 	JournalLedger = "journal.ledger"
 )
 
-// A StoredFile is one that the journal cannot give again: it depends on fonts, or on stock.
-type StoredFile struct {
-	Name string      `json:"name"`
-	Size int64       `json:"size"`
-	Hash ledger.Hash `json:"sha256"`
-}
-
 // Filed is a committed report. Its readers give the same bytes for ever, hold one page
 // at a time and no connection between pages, and fail rather than end early.
 type Filed struct {
 	JSON   []byte
 	Report tally.Report
-	manifest
+	Manifest
 
 	store  *persistence.Store
 	tenant string
@@ -51,7 +44,7 @@ func Find(ctx context.Context, store *persistence.Store, tenant string, id uuid.
 	if err := json.Unmarshal(response, &filed.Report); err != nil {
 		return nil, fmt.Errorf("the JSON of report %s: %w", id, err)
 	}
-	if err := json.Unmarshal(contents, &filed.manifest); err != nil {
+	if err := json.Unmarshal(contents, &filed.Manifest); err != nil {
 		return nil, fmt.Errorf("the manifest of report %s: %w", id, err)
 	}
 	return filed, nil

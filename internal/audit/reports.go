@@ -17,13 +17,16 @@ import (
 	"pdfledger/reports/tally"
 )
 
+// aDayAhead is further east than any real zone. The audit asks nothing of the time zone database,
+// which may have been corrected since a report was made.
+var aDayAhead = time.FixedZone("", 24*60*60)
+
 // withFiling returns the step's request with the report that it filed. The totals and files wait for the journal's end.
 func (t *tenant) withFiling(s *step) (*ledger.Request, error) {
 	report := s.report
 	requested, _ := s.request.ReportPeriod()
-	period, periodErr := tally.PeriodOf(requested)
-	zone, zoneErr := time.LoadLocation(report.Settings.Timezone)
-	if err := cmp.Or(periodErr, zoneErr); err != nil {
+	period, err := tally.PeriodOf(requested)
+	if err != nil {
 		return nil, err
 	}
 	settings := t.rows.Head.Settings.OrDefault(t.name)
@@ -40,12 +43,13 @@ func (t *tenant) withFiling(s *step) (*ledger.Request, error) {
 		Response: func(int64) []byte { return s.Response },
 	}
 	if report.PeriodComplete {
-		_, filing.ClosedAt = period.Bounds(zone)
+		// The period ended no sooner than this in any zone. Its stored end is checked with the totals.
+		_, filing.ClosedAt = period.Bounds(aDayAhead)
 	}
 	return s.request.WithFiling(filing), nil
 }
 
-func encode[T tally.Period | tally.Totals | tally.Offsets | persistence.Stretch](value T) []byte {
+func encode[T tally.Period | tally.Totals | persistence.Stretch](value T) []byte {
 	encoded, _ := json.Marshal(value) // numbers and dates cannot fail
 	return encoded
 }
@@ -60,8 +64,7 @@ type reportCheck struct {
 
 type recount struct {
 	*tally.Tally
-	timezone string
-	last     int64
+	last int64
 }
 
 func (t *tenant) checkReports(ctx context.Context, view *persistence.AuditView) error {
@@ -88,25 +91,36 @@ func (c *reportCheck) checkReport(ctx context.Context, record *ledger.Record) er
 	if err != nil {
 		return err
 	}
-	var manifest reports.Filed // which takes in the manifest's fields
+	var manifest reports.Manifest
 	if row == nil || json.Unmarshal(row.Manifest, &manifest) != nil {
 		c.check("reports", report.ID.String(), cmp.Or(when(row == nil, missing), "manifest cannot be read"))
 		return nil //nolint:nilerr // a finding, and no failure of the audit
 	}
 	c.matched.reports++
-	sums, commands, err := c.recount(ctx, &report, record.Time)
+	if manifest.HashZone() != manifest.ZoneHash {
+		c.check("reports", report.ID.String(), "manifest.format.offsets, start_millis and end_millis do not match zone_sha256")
+		return nil
+	}
+	period, err := c.commandsWithin(ctx, &manifest, record.Time)
+	if err != nil {
+		return err
+	}
+	commands := persistence.Stretch{After: min(period.After, report.AsOfSequence), Last: min(period.Last, report.AsOfSequence)}
+	sums, err := c.recount(ctx, commands)
 	if err != nil {
 		return err
 	}
 	decimals, _ := ledger.CurrencyDecimals(report.Settings.Currency)
-	c.check("journal", atSequence(record.Sequence), textDiffers("the report's JSON of totals", encode(report.Totals), encode(sums.Totals())))
+	c.check("journal", atSequence(record.Sequence), cmp.Or(
+		textDiffers("the report's JSON of totals", encode(report.Totals), encode(sums.Totals())),
+		differs("the report's period_complete", report.PeriodComplete, int64(report.CreatedAt) >= manifest.EndMillis && period.Last == commands.Last),
+	))
 	c.check("reports", report.ID.String(), cmp.Or(
 		differs("sequence", row.Sequence, record.Sequence),
 		textDiffers("manifest.commands", encode(manifest.Commands), encode(commands)),
 		differs("manifest.entries", manifest.Entries, sums.Entries()),
 		differs("manifest.format.currency", manifest.Format.Currency, report.Settings.Currency),
 		differs("manifest.format.decimals", manifest.Format.Decimals, decimals),
-		textDiffers("manifest.format.offsets", encode(manifest.Format.Offsets), encode(sums.Offsets())),
 		differs("manifest.pdf.name", manifest.PDF.Name, reports.PDF),
 		differs("manifest.pdf.sha256", manifest.PDF.Hash, report.PDFHash),
 		differs("manifest.products_csv.name", manifest.ProductsCSV.Name, reports.ProductsCSV),
@@ -114,35 +128,31 @@ func (c *reportCheck) checkReport(ctx context.Context, record *ledger.Record) er
 	return c.checkFiles(ctx, &report, manifest.PDF, manifest.ProductsCSV)
 }
 
-// recount adds up the entries of a report's period again.
-func (c *reportCheck) recount(ctx context.Context, report *tally.Report, filedAt ledger.Time) (*tally.Tally, persistence.Stretch, error) {
-	zone, err := time.LoadLocation(report.Settings.Timezone)
-	if err != nil {
-		return nil, persistence.Stretch{}, err
-	}
-	start, end := report.Bounds(zone)
-	after, afterErr := c.view.SequenceBefore(ctx, c.name, min(max(start, 1), filedAt+1))
-	last, lastErr := c.view.SequenceBefore(ctx, c.name, min(max(end, 1), filedAt+1))
-	commands := persistence.Stretch{After: min(after, report.AsOfSequence), Last: min(last, report.AsOfSequence)}
-	if err := cmp.Or(afterErr, lastErr); err != nil {
-		return nil, commands, err
-	}
-	sums := recount{tally.New(zone), report.Settings.Timezone, commands.After}
+// commandsWithin returns the commands of a report's period, up to the time when it was filed.
+func (c *reportCheck) commandsWithin(ctx context.Context, manifest *reports.Manifest, filedAt ledger.Time) (persistence.Stretch, error) {
+	after, afterErr := c.view.SequenceBefore(ctx, c.name, min(max(ledger.Time(manifest.StartMillis), 1), filedAt+1))
+	last, lastErr := c.view.SequenceBefore(ctx, c.name, min(max(ledger.Time(manifest.EndMillis), 1), filedAt+1))
+	return persistence.Stretch{After: after, Last: last}, cmp.Or(afterErr, lastErr)
+}
+
+// recount adds up the entries of some commands again. The totals are the same in every zone.
+func (c *reportCheck) recount(ctx context.Context, commands persistence.Stretch) (*tally.Tally, error) {
+	sums := recount{tally.New(time.UTC), commands.After}
 	if commands.After == 0 {
-		if c.fromStart.timezone == sums.timezone && c.fromStart.last <= commands.Last {
+		if c.fromStart.Tally != nil && c.fromStart.last <= commands.Last {
 			sums = c.fromStart
 		}
-		c.fromStart = recount{sums.Tally, sums.timezone, commands.Last}
+		c.fromStart = recount{sums.Tally, commands.Last}
 	}
 	var entriesErr error
-	err = c.view.Trade(ctx, c.name, persistence.Stretch{After: sums.last, Last: commands.Last}, func(record *ledger.Record) {
+	err := c.view.Trade(ctx, c.name, persistence.Stretch{After: sums.last, Last: commands.Last}, func(record *ledger.Record) {
 		entries, err := record.Entries()
 		entriesErr = cmp.Or(entriesErr, err)
 		for i := range entries {
 			sums.Add(&entries[i])
 		}
 	})
-	return sums.Tally, commands, cmp.Or(err, entriesErr)
+	return sums.Tally, cmp.Or(err, entriesErr)
 }
 
 func (c *reportCheck) checkFiles(ctx context.Context, report *tally.Report, files ...reports.StoredFile) error {
