@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"time"
 
 	"pdfledger/loadtest/api"
 	"pdfledger/loadtest/bench"
@@ -176,10 +177,14 @@ func (c *command) linear(ctx context.Context) error {
 func (c *command) demo(ctx context.Context) error {
 	var config demo.Config
 	c.flags.StringVar(&config.Directory, "out", "demo", "`directory` for the report's files")
+	c.flags.DurationVar(&config.Duration, "duration", 8*time.Second, "how long the shop stays open")
 	if err := c.parse(); err != nil {
 		return err
 	}
 	config.Target = c.target
+	if err := c.print(fmt.Sprintf("Trading for %s...\n", config.Duration)); err != nil {
+		return err
+	}
 	summary, err := demo.Run(ctx, config)
 	if err != nil {
 		return err

@@ -87,7 +87,7 @@ func TestEveryCommandAgainstTheRealServer(t *testing.T) {
 		t.Parallel()
 		directory := t.TempDir()
 		for range 2 {
-			expect(t, "demo -out "+directory, "sold 147 orders")
+			expect(t, "demo -duration 0 -out "+directory, "sold 147 orders")
 		}
 		for name, content := range map[string]string{
 			"report.pdf": "%PDF-", "entries.csv": ",refund,", "products.csv": "MUG-STONEWARE,", "journal.ledger": "liabilities:tax:1900",

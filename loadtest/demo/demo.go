@@ -5,6 +5,7 @@ package demo
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -46,6 +47,7 @@ var catalogue = []api.CreateProduct{
 type Config struct {
 	Target    api.Target
 	Directory string
+	Duration  time.Duration // over which the customers come, so that the report's chart has a course
 }
 
 // shop is one fresh tenant. After a failure it sends nothing more, so that the story reads straight.
@@ -74,7 +76,9 @@ func Run(ctx context.Context, config Config) (string, error) {
 		product.Stock = openingStock
 		send[api.Product](ctx, s, product)
 	}
-	for range customers {
+	opened := time.Now()
+	for customer := 0; customer < customers && s.err == nil; customer++ {
+		time.Sleep(time.Until(opened.Add(arrival(customer, config.Duration))))
 		s.serve(ctx)
 	}
 	send[api.Product](ctx, s, api.AdjustStock{SKU: "MUG-STONEWARE", Delta: -2, Reason: "broken in the storeroom"})
@@ -86,6 +90,12 @@ func Run(ctx context.Context, config Config) (string, error) {
 	return fmt.Sprintf("Tenant %s sold %d orders for %s and refunded %s on %d of them. Its report is in:\n  %s\n",
 		s.tenant, report.Sales.Orders, euros(report.Sales.Total), euros(report.Refunds.Total), report.Refunds.Orders,
 		strings.Join(saved, "\n  ")), err
+}
+
+// arrival returns how long after opening a customer comes. The rush is in the middle.
+func arrival(customer int, duration time.Duration) time.Duration {
+	share := float64(customer) / customers
+	return time.Duration((share + 0.08*math.Sin(2*math.Pi*share)) * float64(duration))
 }
 
 func euros(cents int64) string { return fmt.Sprintf("EUR %d.%02d", cents/100, cents%100) }

@@ -23,7 +23,8 @@ type Flow struct {
 // Balance returns sales minus refunds.
 func (f *Flow) Balance() Money { return f.Sales.Minus(f.Refunds) }
 
-func (f *Flow) add(entry *ledger.Entry) {
+// Add counts an entry on its side.
+func (f *Flow) Add(entry *ledger.Entry) {
 	if entry.Kind == ledger.EntryRefund {
 		f.Refunds.Add(entry)
 	} else {
@@ -91,9 +92,9 @@ func (t *Tally) Add(entry *ledger.Entry) {
 		t.beginCommand(entry)
 	}
 	t.entries++
-	t.day.add(entry)
-	t.hour.add(entry)
-	slot(t.rates, entry.TaxBps).add(entry)
+	t.day.Add(entry)
+	t.hour.Add(entry)
+	slot(t.rates, entry.TaxBps).Add(entry)
 
 	product := t.products[entry.SKU]
 	if product == nil {
