@@ -78,9 +78,9 @@ func BenchmarkReport(b *testing.B) {
 }
 
 func BenchmarkOneDay(b *testing.B) {
-	for _, before := range []int{1_000, 1_000_000} {
-		b.Run(fmt.Sprint("history=", before), func(b *testing.B) {
-			server := serverWith(b, history{entries: before + 200, products: 200, lastDay: 200})
+	for _, size := range []struct{ before, products int }{{1_000, 200}, {1_000_000, 200}, {1_000, 6_000}} {
+		b.Run(fmt.Sprintf("history=%d/products=%d", size.before, size.products), func(b *testing.B) {
+			server := serverWith(b, history{entries: size.before + 200, products: size.products, lastDay: 200})
 			for b.Loop() {
 				require.EqualValues(b, 100, create(server, `{"from":"2026-12-31","to":"2026-12-31"}`).Sales.Orders)
 			}

@@ -118,8 +118,8 @@ func (d *document) drawCards(area box) {
 		total                      tally.Sum
 		background, strong, subtle color
 	}{
-		{"Sales", countOf(report.Sales.Orders, "order") + " paid", report.Sales.Total, wash, ink, muted},
-		{"Refunds", "on " + countOf(report.Refunds.Orders, "order"), report.Refunds.Total.Negated(), wash, ink, muted},
+		{"Sales", countOf(report.Sales.Orders, "order") + " paid, including tax", report.Sales.Total, wash, ink, muted},
+		{"Refunds", "on " + countOf(report.Refunds.Orders, "order") + ", including tax", report.Refunds.Total.Negated(), wash, ink, muted},
 		{"Balance", "including " + d.amount(report.Balance.Tax) + " tax", report.Balance.Total, navy, white, onNavy},
 	}
 	room := boxes[0].width - 2*padding

@@ -14,9 +14,9 @@ import (
 	"pdfledger/reports/tally"
 )
 
-// Past its limit a table gives way to a line that points to a CSV file. gopdf holds
-// a whole document in memory, so these limits are what bounds a rendering. The other
-// tables are short by nature: 366 days a year, and 10,001 possible tax rates.
+// A longer table is left to its CSV file. gopdf holds a whole document in memory, so
+// these limits are what bounds a rendering. The other tables are short by nature:
+// 366 days a year, and 10,001 possible tax rates.
 const (
 	MaxEntries  = 50_000
 	MaxProducts = 50_000
@@ -58,7 +58,7 @@ func appendWithin[Row any](rows []Row, row *Row, count, limit int64) []Row {
 	return append(rows, *row)
 }
 
-// Render returns the PDF, which is the same bytes for the same content and fonts.
+// Render returns the PDF, which depends on nothing but the content and the fonts.
 // It refuses rather than lose a character: the settings may have been accepted by a
 // server with another REPORT_FONT.
 func Render(ctx context.Context, fonts *Fonts, content *Content) ([]byte, error) {

@@ -150,6 +150,18 @@ func TestLongTablesGiveWayToTheCSVFiles(t *testing.T) {
 	assert.Contains(t, pages[1], "This report has 50,001 products, and prints at most 50,000. Its products.csv has them all.")
 }
 
+func TestTaxTableSaysWhenPageOneHasOnlyItsStart(t *testing.T) {
+	t.Parallel()
+	for rates, continues := range map[int64]bool{3: false, 30: true} {
+		var entries []ledger.Entry
+		for rate := range rates {
+			entries = append(entries, ledger.Entry{Sequence: 1, Kind: ledger.EntrySale, SKU: "A", TaxBps: rate})
+		}
+		first := render(t, loadFonts(t, ""), contentOfEntries(t, nil, entries)).text()[0]
+		assert.Equal(t, continues, strings.Contains(first, "continues on the next page"), rates)
+	}
+}
+
 func TestChartDividesThePeriod(t *testing.T) {
 	t.Parallel()
 	const day = 24 * time.Hour
@@ -159,7 +171,11 @@ func TestChartDividesThePeriod(t *testing.T) {
 		unit     string
 		bars     int
 	}{
-		{"", "", time.Hour, "hour on 1 January 2026", 24},
+		{"", "", 0, "hour on 1 January 2026", 24},
+		{"", "", 20 * time.Second, "second on 1 January 2026", 20},
+		{"", "", time.Hour, "minute on 1 January 2026", 60},
+		{"", "", 2 * time.Hour, "hour on 1 January 2026", 24},
+		{"2026-01-01", "2026-01-31", time.Hour, "day", 31},
 		{"2026-01-01", "2026-01-31", day, "day", 31},
 		{"2026-01-01", "2026-03-31", day, "month", 3},
 		{"2026-01-01", "2026-12-31", day, "month", 12},

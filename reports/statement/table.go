@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/signintech/gopdf"
@@ -146,6 +147,7 @@ func (d *document) planTable(t *table) {
 			d.place(t.heightFrom(start), func(area box) { d.drawRows(t, area, start, t.rows) })
 			return
 		}
+		t.note = cmp.Or(t.note, "continues on the next page") // or page one could pass for all the tax
 		// The last row always goes over with the total, which must not stand alone.
 		end := min(start+int((page.free.height-headerHeight)/rowHeight), t.rows-1)
 		d.place(page.free.height, func(area box) { d.drawRows(t, area, start, end) })

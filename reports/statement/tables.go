@@ -82,7 +82,7 @@ func (d *document) productsTable() *table {
 	report := d.Report
 	t := &table{
 		title:   "By product",
-		note:    "Stock is as of " + d.issued().Format(momentLayout) + ", when this report was issued, not the period's end.",
+		note:    "Amounts are sales minus refunds. Stock is as of " + d.issued().Format(momentLayout) + ", not the period's end.",
 		columns: columns(1, "SKU", "Sold", "Refunded", "Net", "Tax", "Total", "On hand", "Reserved", "Available"),
 		rows:    len(d.products),
 		row: func(index int) row {
