@@ -3,11 +3,13 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -175,14 +177,21 @@ func send(server *fasthttp.HostClient, request Request, answer *Answer) error {
 		out.Header.SetContentType("application/json")
 		out.SetBodyRaw(request.Body)
 	}
-	if err := server.Do(out, in); err != nil {
+	// Left to itself, the library copies all of a large download again for each further chunk.
+	in.StreamBody = strings.HasPrefix(request.Path, "/reports/")
+	body := bytes.NewBuffer(answer.Body[:0])
+	err := server.Do(out, in)
+	if err == nil {
+		err = in.BodyWriteTo(body)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", server.Addr, err)
 	}
 	*answer = Answer{
 		Status:   in.StatusCode(),
 		Reason:   string(in.Header.Peek("Error-Reason")),
 		Replayed: string(in.Header.Peek("Idempotent-Replayed")) == "true",
-		Body:     append(answer.Body[:0], in.Body()...),
+		Body:     body.Bytes(),
 	}
 	return nil
 }
