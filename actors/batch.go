@@ -24,6 +24,8 @@ const (
 	longestPause = 400 * time.Millisecond
 	// rivalMemory is how long after another process's write the cache is not worth keeping.
 	rivalMemory = time.Second
+	// failureMemory is how long after a bug or a bad row a tenant shares no transaction.
+	failureMemory = 10 * time.Second
 )
 
 // A batch is some of an actor's requests on their way to one decision.
@@ -45,7 +47,11 @@ func (b *batch) settle() (answers []ledger.Answer, err error) {
 	if !b.prepare() {
 		return nil, nil
 	}
-	if err = b.shared(); err != nil {
+	err = b.cheaply()
+	for skips := 0; errors.Is(err, persistence.ErrSkipped) && skips < maxSkips && b.prepare(); skips++ {
+		err = b.inGroup()
+	}
+	if err != nil {
 		b.countFallback(err)
 		if err = b.lone(err); err != nil {
 			return nil, err
@@ -77,11 +83,11 @@ func (b *batch) prepare() bool {
 
 var errMustRunAlone = errors.New("the batch must not share a transaction")
 
-func (b *batch) shared() error {
+func (b *batch) cheaply() error {
 	hasCommands := len(b.work.Keys) > 0
 	b.decide(&ledger.Rows{})
 	b.work.Needs = b.decision.Needs
-	if hasCommands && (b.alone || b.inDoubt) || b.requests[0].CommitsAlone() {
+	if hasCommands && (b.alone || b.inDoubt) || b.requests[0].CommitsAlone() || time.Now().Before(b.suspectUntil) {
 		return errMustRunAlone
 	}
 	// The fence needs a row to check, so a tenant's first write takes the lock.
@@ -91,17 +97,16 @@ func (b *batch) shared() error {
 		}
 		b.engine.options.Metrics.Fallbacks.WithLabelValues("fenced").Inc()
 	}
+	return b.inGroup()
+}
+
+func (b *batch) inGroup() error {
 	b.activity.set(Loading)
 	mode := persistence.Snapshot
-	if hasCommands {
+	if len(b.work.Keys) > 0 {
 		mode = persistence.Locked
 	}
-	for skips := 0; ; skips++ {
-		err := b.engine.options.Store.Run(context.Background(), mode, &b.work)
-		if !errors.Is(err, persistence.ErrSkipped) || skips == maxSkips {
-			return err
-		}
-	}
+	return b.engine.options.Store.Run(context.Background(), mode, &b.work)
 }
 
 func (b *batch) commitFromCache() error {
@@ -117,7 +122,7 @@ func (b *batch) commitFromCache() error {
 // the lock waits for it to end, and then its keys turn whatever it stored into replays.
 func (b *batch) lone(err error) error {
 	failures := 0
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	for pause := firstPause; b.prepare(); pause = min(2*pause, longestPause) {
 		if errors.Is(err, persistence.ErrBusy) || b.alone {
 			b.alone = true
 			b.activity.set(WaitingForLock)
@@ -138,10 +143,8 @@ func (b *batch) lone(err error) error {
 			return err
 		}
 		time.Sleep(pause/2 + rand.N(pause/2))
-		if !b.prepare() {
-			return fmt.Errorf("%w: %w", persistence.ErrUnavailable, err)
-		}
 	}
+	return fmt.Errorf("%w: %w", persistence.ErrUnavailable, err)
 }
 
 func (b *batch) countFallback(err error) {

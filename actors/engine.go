@@ -18,14 +18,14 @@ import (
 // Limits bound what the engine holds in memory and how long it keeps a caller waiting.
 type Limits struct {
 	Mailbox       int // requests waiting for one tenant
-	Waiting       int // requests waiting for all tenants
+	Waiting       int // requests waiting for all tenants; it must leave connections for the others
 	Actors        int // past this, the actor that has been idle longest is stopped
 	CachedBytes   int // likewise
 	AnswerTimeout time.Duration
 }
 
 // DefaultLimits are the documented ones.
-var DefaultLimits = Limits{Mailbox: 4096, Waiting: 32_768, Actors: 20_000, CachedBytes: 64 << 20, AnswerTimeout: 10 * time.Second}
+var DefaultLimits = Limits{Mailbox: 4096, Waiting: 8192, Actors: 20_000, CachedBytes: 64 << 20, AnswerTimeout: 10 * time.Second}
 
 // Options are an engine's surroundings.
 type Options struct {

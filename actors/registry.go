@@ -2,7 +2,6 @@ package actors
 
 import (
 	"container/list"
-	"fmt"
 	"sync"
 	"time"
 
@@ -76,7 +75,7 @@ func (r *registry) admit(tenant string) (*actor.PID, error) {
 	a := r.live[tenant]
 	switch {
 	case r.closed:
-		return nil, fmt.Errorf("%w: the server is stopping", persistence.ErrUnavailable)
+		return nil, persistence.ErrStopping
 	case a != nil && a.listing.waiting >= limits.Mailbox:
 		return nil, ledger.Refuse(ledger.CodeTooManyRequests, "%d requests are already waiting for this tenant; nothing was done", limits.Mailbox)
 	// A tenant with nothing waiting is always let in, so that others' backlogs cannot shut it out.

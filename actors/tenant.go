@@ -27,14 +27,15 @@ type tenantActor struct {
 	activity activity
 
 	// The rest belongs to the actor alone.
-	gathered    []*envelope
-	flushQueued bool
-	tally       tally
-	books       ledger.Books
-	token       persistence.Token // the last state that this actor saw
-	rivalUntil  time.Time         // until then, another process is taken to be writing too
-	alone       bool              // it could not share a transaction, and has not succeeded since
-	inDoubt     bool              // a commit from its cache got no answer, and may yet arrive
+	gathered     []*envelope
+	flushQueued  bool
+	tally        tally
+	books        ledger.Books
+	token        persistence.Token // the last state that this actor saw
+	rivalUntil   time.Time         // until then, another process is taken to be writing too
+	suspectUntil time.Time         // until then it runs alone, since what failed it would fail its group too
+	alone        bool              // it could not share a transaction, and has not succeeded since
+	inDoubt      bool              // a commit from its cache got no answer, and may yet arrive
 }
 
 func (a *tenantActor) receive(ctx actor.Context) {
@@ -71,6 +72,7 @@ func (a *tenantActor) serve(envelopes []*envelope) {
 		cause, _, _ := strings.Cut(err.Error(), "\n") // without a panic's stack
 		a.tally.LastError = &cause
 		if !errors.Is(err, persistence.ErrUnavailable) {
+			a.suspectUntil = time.Now().Add(failureMemory)
 			if half := len(b.open) / 2; half > 0 {
 				// A bug or a bad row must fail only the request that meets it.
 				a.answer(b.expired, nil, errNoAnswer)

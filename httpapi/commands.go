@@ -1,8 +1,6 @@
 package httpapi
 
 import (
-	"bytes"
-
 	"pdfledger/internal/ledger"
 )
 
@@ -12,6 +10,7 @@ func (s *Server) execute(c *call, rule *ledger.Route) error {
 	if err != nil {
 		return err
 	}
+	c.body = nil // a request that waits keeps only its canonical body
 	request.Key, request.RequestID, request.IfMatch = c.key, c.requestID, c.ifMatch
 	execute := s.Engine.Execute
 	if _, isReport := request.ReportPeriod(); isReport {
@@ -21,7 +20,7 @@ func (s *Server) execute(c *call, rule *ledger.Route) error {
 	if err != nil {
 		return err
 	}
-	if revision := orderRevision(reply.Body); revision != nil {
+	if revision := reply.Revision(); revision != nil {
 		c.Response.Header.Set("ETag", `"`+string(revision)+`"`)
 	}
 	if reply.Replayed {
@@ -29,14 +28,4 @@ func (s *Server) execute(c *call, rule *ledger.Route) error {
 	}
 	respond(c.RequestCtx, reply.Status, reply.Body)
 	return nil
-}
-
-// orderRevision reads it from the body, which is all that a replay has. It is nil if that is no order.
-func orderRevision(body []byte) []byte {
-	if !bytes.HasPrefix(body, []byte(`{"order_id":`)) {
-		return nil
-	}
-	_, rest, _ := bytes.Cut(body, []byte(`"revision":`))
-	revision, _, _ := bytes.Cut(rest, []byte(`,`))
-	return revision
 }

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -25,17 +24,27 @@ func (s *Server) addRoutes() {
 		rule := &ledger.Routes[i]
 		s.add(rule.Method, rule.Pattern, forTenant(func(c *call) error { return s.execute(c, rule) }))
 	}
-	s.add("GET", "/products", forTenant(s.listProducts))
-	s.add("GET", "/orders", forTenant(s.listOrders))
-	s.add("GET", "/orders/{id}/history", forTenant(s.orderHistory))
-	s.add("GET", "/reservations", forTenant(s.listHolds))
-	s.add("GET", "/reports", forTenant(s.listReports))
+	s.addList("/products", s.listProducts)
+	s.addList("/orders", s.listOrders)
+	s.addList("/orders/{id}/history", s.orderHistory)
+	s.addList("/reservations", s.listHolds)
+	s.addList("/reports", s.listReports)
 	s.addReportRoutes()
-	s.add("GET", "/journal", forTenant(s.journal))
+	s.addList("/journal", s.journal)
 	s.add("GET", "/health", health)
 	s.add("GET", "/ready", s.ready)
 	s.add("GET", "/openapi.json", openAPI)
 	s.unknown = s.newRoute("unknown", func(*call) error { return problem.ErrNoRoute })
+}
+
+// addList is for a route whose answers can be large.
+func (s *Server) addList(pattern ledger.Pattern, serve func(*call) error) {
+	s.add("GET", pattern, forTenant(func(c *call) error {
+		if err := serve(c); err != nil {
+			return err
+		}
+		return s.unsent.admit(c.tenant, &c.Response)
+	}))
 }
 
 func (s *Server) add(method string, pattern ledger.Pattern, serve func(*call) error) {
@@ -87,7 +96,7 @@ func health(c *call) error {
 
 func (s *Server) ready(c *call) error {
 	if s.stopping.Err() != nil {
-		return fmt.Errorf("%w: the server is stopping", persistence.ErrUnavailable)
+		return persistence.ErrStopping
 	}
 	if err := s.Store.Ready(context.Background()); err != nil {
 		return err

@@ -50,13 +50,14 @@ type Server struct {
 	http      *fasthttp.Server
 	routes    []route
 	unknown   route
+	unsent    unsent
 	stopping  context.Context // ends when shutdown begins
 	beginStop context.CancelFunc
 }
 
 // New returns a server that is not listening yet.
 func New(options Options) *Server {
-	s := &Server{Options: options}
+	s := &Server{Options: options, unsent: unsent{byTenant: map[string]int{}}}
 	s.stopping, s.beginStop = context.WithCancel(context.Background())
 	s.addRoutes()
 	s.http = &fasthttp.Server{

@@ -114,16 +114,3 @@ func fenceOut(group []*Batch, query *pgx.QueuedQuery) {
 		return err
 	})
 }
-
-// pairs is a column of values beside a column of their tenants.
-type pairs[T any] struct {
-	tenants []string
-	values  []T
-}
-
-func (p *pairs[T]) add(tenant string, values []T) {
-	for range values {
-		p.tenants = append(p.tenants, tenant)
-	}
-	p.values = append(p.values, values...)
-}

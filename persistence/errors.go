@@ -19,6 +19,8 @@ var (
 	ErrSkipped = fmt.Errorf("%w: the tenant's own", ErrBusy)
 	// ErrUnavailable means that storage is unusable, and that a write may or may not have committed.
 	ErrUnavailable = errors.New("storage is unavailable")
+	// ErrStopping is the ErrUnavailable of a server that is shutting down.
+	ErrStopping = fmt.Errorf("%w: the server is stopping", ErrUnavailable)
 )
 
 // translate sorts a driver's error into the kinds above.

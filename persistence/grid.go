@@ -102,9 +102,9 @@ func (g *grid) number(elementType uint32, value int64, null bool) *grid {
 
 // An empty text, a zero time and a nil id are NULL.
 
-func (g *grid) text(value string) *grid  { return put(g, pgtype.TextOID, value, value == "") }
-func (g *grid) json(value []byte) *grid  { return put(g, pgtype.TextOID, value, len(value) == 0) }
-func (g *grid) bytea(value []byte) *grid { return put(g, pgtype.ByteaOID, value, false) }
+func (g *grid) text(value string) *grid      { return put(g, pgtype.TextOID, value, value == "") }
+func (g *grid) textBytes(value []byte) *grid { return put(g, pgtype.TextOID, value, len(value) == 0) }
+func (g *grid) bytea(value []byte) *grid     { return put(g, pgtype.ByteaOID, value, false) }
 func (g *grid) uuid(value uuid.UUID) *grid {
 	return put(g, pgtype.UUIDOID, value[:], value == uuid.Nil)
 }

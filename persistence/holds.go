@@ -66,26 +66,41 @@ func (s *session) loadLapses(batch *pgx.Batch) {
 	wanted := gather(s, func(w *Work) ([]ledger.LapseQuery, *ledger.Found[ledger.LapseQuery, ledger.Lapse]) {
 		return w.Needs.Lapses, &w.rows.Lapses
 	})
-	var pools, skus []string
+	// A pool's members ask the same question, and it is answered once.
+	type question struct {
+		tenant string // of a stock that is not pooled
+		ledger.LapseQuery
+	}
+	answers := map[question]*ledger.Lapse{}
+	var lapses []*ledger.Lapse
+	var tenants, pools, skus []string
+	var held []int64
 	var from, until []instant
-	for _, q := range wanted.values {
-		pools, skus = append(pools, q.Pool), append(skus, q.SKU)
-		from, until = append(from, instant(q.From)), append(until, instant(q.Until))
+	for i, query := range wanted.values {
+		q := question{LapseQuery: query}
+		if q.Pool == "" {
+			q.tenant = wanted.tenants[i]
+		}
+		if answers[q] == nil {
+			answers[q] = &ledger.Lapse{}
+			lapses, held = append(lapses, answers[q]), append(held, q.Held)
+			tenants, pools, skus = append(tenants, q.tenant), append(pools, q.Pool), append(skus, q.SKU)
+			from, until = append(from, instant(q.From)), append(until, instant(q.Until))
+		}
+		s.byTenant[wanted.tenants[i]].rows.Lapses.Put(query, answers[q])
 	}
 	eachRow(queueRows(batch, `
-		SELECT w.position - 1,
-			(SELECT coalesce(sum(quantity), 0)::bigint FROM pdfledger.expiries e
-				WHERE e.owner = o.owner AND e.sku = w.sku AND e.expires_at BETWEEN w.since AND w.until),
+		SELECT w.position - 1, pdfledger.lapsed(o.owner, w.sku, w.held, w.since, 'infinity', w.until),
 			(SELECT expires_at FROM pdfledger.expiries e
 				WHERE e.owner = o.owner AND e.sku = w.sku AND e.expires_at > w.until ORDER BY expires_at LIMIT 1)
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[], $5::timestamptz[]) WITH ORDINALITY
-				AS w (tenant, pool, sku, since, until, position),
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::timestamptz[], $6::timestamptz[]) WITH ORDINALITY
+				AS w (tenant, pool, sku, held, since, until, position),
 			LATERAL (SELECT pdfledger.stock_owner(w.tenant, nullif(w.pool, '')) AS owner) o`,
-		wanted.tenants, pools, skus, from, until), func(row pgx.Row) error {
+		tenants, pools, skus, held, from, until), func(row pgx.Row) error {
 		var i int
 		var lapse ledger.Lapse
 		err := row.Scan(&i, &lapse.Quantity, (*instant)(&lapse.Next))
-		s.byTenant[wanted.tenants[i]].rows.Lapses.Put(wanted.values[i], &lapse)
+		*lapses[i] = lapse
 		return err
 	})
 }

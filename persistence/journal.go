@@ -17,7 +17,7 @@ var insertRecords = newBulk(`tenant text, sequence bigint, time timestamptz, key
 
 func (w *writes) addRecord(tenant string, r *ledger.Record) {
 	w.records.row(insertRecords).text(tenant).bigint(r.Sequence).time(r.Time).text(r.Key).text(r.RequestID).text(r.Method).text(r.Path).
-		nonzero(r.IfMatch).bigint(int64(r.Status)).bytea(r.Hash[:]).nonzero(r.Previous).bigint(int64(r.Checksum)).json(r.Request).json(r.Response)
+		nonzero(r.IfMatch).bigint(int64(r.Status)).bytea(r.Hash[:]).nonzero(r.Previous).bigint(int64(r.Checksum)).textBytes(r.Request).textBytes(r.Response)
 }
 
 func (s *session) loadKeys(batch *pgx.Batch) {

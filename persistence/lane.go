@@ -1,7 +1,6 @@
 package persistence
 
 import (
-	"fmt"
 	"sync"
 	"time"
 
@@ -14,7 +13,7 @@ import (
 const (
 	// maxGroupTenants keeps a group's advisory locks well within PostgreSQL's lock table.
 	maxGroupTenants = 256
-	// maxGroupCommands keeps a group small enough to be sent in one write.
+	// maxGroupCommands bounds the time for which a group holds its locks.
 	maxGroupCommands = 1024
 
 	// One transaction at a time makes the largest groups. A second starts only when
@@ -23,8 +22,6 @@ const (
 	worthwhileGroup = 256 // commands
 	slowGroup       = 15 * time.Millisecond
 )
-
-var errClosed = fmt.Errorf("%w: the server is stopping", ErrUnavailable)
 
 // A ticket is what a lane needs of the work that rides in it.
 type ticket struct {
@@ -71,7 +68,7 @@ func (l *lane[T]) ride(work T, tenant string, commands int) error {
 	l.mu.Lock()
 	if l.stopped {
 		l.mu.Unlock()
-		return errClosed
+		return ErrStopping
 	}
 	l.queue = append(l.queue, work)
 	l.queuedCommands += commands

@@ -45,7 +45,7 @@ func (w *writes) addOrder(tenant string, change ledger.Change[ledger.Order]) {
 	}
 	amounts := func(g *grid) *grid {
 		w.scratch = orderLines(o.Lines).appendText(w.scratch[:0])
-		return g.bigint(o.Discount).bigint(o.Subtotal).bigint(o.Tax).bigint(o.Total).bigint(o.RefundedTotal).json(w.scratch)
+		return g.bigint(o.Discount).bigint(o.Subtotal).bigint(o.Tax).bigint(o.Total).bigint(o.RefundedTotal).textBytes(w.scratch)
 	}
 	switch {
 	case change.Before == nil:

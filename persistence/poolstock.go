@@ -4,11 +4,32 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"pdfledger/internal/ledger"
 )
+
+const (
+	usualLockWait   = 50 * time.Millisecond // as in localSettings
+	longestPoolWait = time.Second
+	poolWaitWrites  = 4
+)
+
+// A poolPace lets a wait for pool rows outlast the healthy transactions ahead of it. Otherwise slow
+// commits would break up every group, and its tenants would then need one slow commit each.
+type poolPace struct {
+	lastWrite atomic.Int64 // how long pool rows last took to be written and committed
+}
+
+func (p *poolPace) allowFor(batch *pgx.Batch) {
+	if wait := min(poolWaitWrites*time.Duration(p.lastWrite.Load()), longestPoolWait); wait > usualLockWait {
+		batch.Queue(`SELECT set_config('lock_timeout', $1, true)`, strconv.FormatInt(wait.Milliseconds(), 10))
+	}
+}
 
 // sharedStocks are the pooled rows of one session, which its tenants decide on one after another.
 type sharedStocks struct {

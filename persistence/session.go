@@ -48,9 +48,13 @@ type Work struct {
 }
 
 // Run loads what the work needs and stores what it decides, all in one transaction.
+// ctx bounds only the wait for a turn to run alone: nothing cancels a transaction.
 func (s *Store) Run(ctx context.Context, mode Mode, work *Work) error {
 	if mode == Snapshot {
 		return s.snapshots.ride(work, work.Tenant, len(work.Keys))
+	}
+	if mode == Locked && len(work.Needs.PoolStocks) > 0 {
+		return s.pooled.ride(work, work.Tenant, len(work.Keys))
 	}
 	if mode == Locked {
 		return s.locks.ride(work, work.Tenant, len(work.Keys))
@@ -74,6 +78,7 @@ type session struct {
 	byTenant map[string]*Work
 
 	databaseClock time.Time
+	pace          *poolPace
 	sharedClock   ledger.Time // for all that use pool rows, so that none finds them counted to another time
 	shared        sharedStocks
 	writes        *writes
@@ -81,7 +86,7 @@ type session struct {
 
 func (s *Store) runSession(group []*Work, mode Mode) error {
 	return withWrites(func(w *writes) error {
-		session := &session{mode: mode, works: slices.Clone(group), byTenant: make(map[string]*Work, len(group)), writes: w}
+		session := &session{mode: mode, works: slices.Clone(group), byTenant: make(map[string]*Work, len(group)), writes: w, pace: &s.poolPace}
 		return s.withConnection(context.Background(), session.run)
 	})
 }
@@ -106,7 +111,12 @@ func (s *session) run(send sender) error {
 	s.writes.queue(batch)
 	s.shared.write(batch)
 	batch.Queue(`COMMIT`)
-	return send(batch)
+	start := time.Now()
+	err := send(batch)
+	if err == nil && len(s.shared.changed) > 0 {
+		s.pace.lastWrite.Store(int64(time.Since(start)))
+	}
+	return err
 }
 
 // open locks in one statement and loads in the next, whose snapshot is then newer than the locks.
@@ -167,6 +177,9 @@ func (s *session) load(batch *pgx.Batch) {
 		}
 		ids = append(ids, work.poolStocks...)
 	}
+	if s.mode != Snapshot && len(ids) > 0 && len(s.shared.loaded) == 0 {
+		s.pace.allowFor(batch)
+	}
 	s.shared.load(batch, ids, s.mode != Snapshot)
 }
 
@@ -194,6 +207,8 @@ func (s *session) decide(work *Work) bool {
 	work.rememberPoolStocks()
 	if !s.canLoad(&work.Needs) {
 		work.err = fmt.Errorf("%w: more pool rows must be locked", ErrBusy)
+		// They can name a version that is yet to be committed, and a second run would load them before it locks.
+		work.Needs.Lapses = nil
 	}
 	return work.err != nil
 }
@@ -226,31 +241,4 @@ func (w *Work) rememberPoolStocks() {
 	w.poolStocks = append(w.poolStocks, w.Needs.PoolStocks...)
 	slices.SortFunc(w.poolStocks, byPoolAndSKU)
 	w.poolStocks = slices.Compact(w.poolStocks)
-}
-
-// gather lists one kind of need for every undecided tenant, and marks those rows absent until they arrive.
-func gather[K comparable, V any](s *session, kind func(*Work) ([]K, *ledger.Found[K, V])) (wanted pairs[K]) {
-	for _, work := range s.works {
-		keys, found := kind(work)
-		for i, key := range keys {
-			if _, asked := (*found)[key]; !asked {
-				found.Put(key, nil)
-				wanted.add(work.Tenant, keys[i:i+1])
-			}
-		}
-	}
-	return wanted
-}
-
-// eachOwned hands each row of a query, whose first column is the tenant, to that tenant's work.
-func eachOwned[V any](s *session, query *pgx.QueuedQuery, fields func(*V) []any, keep func(*Work, *V)) {
-	eachRow(query, func(row pgx.Row) error {
-		var tenant string
-		value := new(V)
-		if err := row.Scan(append([]any{&tenant}, fields(value)...)...); err != nil {
-			return err
-		}
-		keep(s.byTenant[tenant], value)
-		return nil
-	})
 }

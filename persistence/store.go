@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 
 	"pdfledger/internal/metrics"
 )
@@ -27,10 +28,11 @@ const (
 	// maxLoneSessions bounds the connections that tenants stuck on locks can take.
 	maxLoneSessions = 8
 	// defaultMaxConnections lets no kind of work starve another: the lanes, lone sessions, queries and two to spare.
-	defaultMaxConnections = 4*laneWorkers + maxLoneSessions + maxQueries + 2
+	defaultMaxConnections = 5*laneWorkers + maxLoneSessions + maxQueries + 2
 
 	connectTimeout = 3 * time.Second // for each host of the URL
 	pingTimeout    = time.Second
+	pingAfterIdle  = time.Second
 )
 
 // A Store is one process's access to the database.
@@ -40,12 +42,15 @@ type Store struct {
 	migrated atomic.Bool
 	// lastSweep is when abandoned transactions were last looked for.
 	lastSweep atomic.Pointer[time.Time]
+	poolPace  poolPace
 
 	commits, checks  *lane[*Batch]
 	snapshots, locks *lane[*Work]
+	pooled           *lane[*Work] // as locks, so that nobody else waits for pool rows
 	loneSessions     *semaphore.Weighted
 	queries          *queryLimiter
 	feed             *feed
+	probes           singleflight.Group
 }
 
 // Open checks the URL but does not connect. The store answers [ErrUnavailable] until [Store.Migrate]
@@ -55,7 +60,15 @@ func Open(url string, measured *metrics.Set) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	var pool *pgxpool.Pool
+	config.ShouldPing = func(ctx context.Context, idle pgxpool.ShouldPingParams) bool {
+		if idle.IdleDuration < pingAfterIdle || answersPing(ctx, idle.Conn) {
+			return false
+		}
+		pool.Reset() // else each idle connection to a silent host would cost a timeout of its own
+		return true  // the pool's own ping then discards this one
+	}
+	pool, err = pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +77,18 @@ func Open(url string, measured *metrics.Set) (*Store, error) {
 	s.checks = startLane("check", measured, s.checkGroup)
 	s.snapshots = startLane("snapshot", measured, func(group []*Work) error { return s.runSession(group, Snapshot) })
 	s.locks = startLane("locked", measured, func(group []*Work) error { return s.runSession(group, Locked) })
+	s.pooled = startLane("pooled", measured, s.locks.run)
 	s.feed = startFeed(s)
 	measured.Gauge("pool_connections", "Open database connections.", func() int { return int(pool.Stat().TotalConns()) })
 	measured.Gauge("pool_connections_in_use", "Database connections in use.", func() int { return int(pool.Stat().AcquiredConns()) })
 	measured.Gauge("pool_connections_limit", "The most database connections allowed.", func() int { return int(config.MaxConns) })
 	return s, nil
+}
+
+func answersPing(ctx context.Context, conn *pgx.Conn) bool {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	return conn.Ping(ctx) == nil
 }
 
 // Close waits for transactions in flight. Later calls on the store answer [ErrUnavailable].
@@ -78,6 +98,7 @@ func (s *Store) Close() {
 	s.checks.stop()
 	s.snapshots.stop()
 	s.locks.stop()
+	s.pooled.stop()
 	s.pool.Close()
 }
 
@@ -88,10 +109,13 @@ func (s *Store) IsLocal() bool {
 }
 
 // Ready reports whether the database would take a command now.
+// Callers share one probe, so that a flood of them takes one connection.
 func (s *Store) Ready(ctx context.Context) error {
-	batch := begin(readCommitted)
-	batch.Queue(`SELECT FROM pdfledger.tenants LIMIT 0`)
-	err := s.sendOnce(ctx, batch)
+	_, err, _ := s.probes.Do("", func() (any, error) {
+		batch := begin(readCommitted)
+		batch.Queue(`SELECT FROM pdfledger.tenants LIMIT 0`)
+		return nil, s.sendOnce(context.WithoutCancel(ctx), batch)
+	})
 	if err != nil && !errors.Is(err, ErrUnavailable) {
 		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}

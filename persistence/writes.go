@@ -70,11 +70,3 @@ func (w *writes) queue(batch *pgx.Batch) {
 		rows.queue(batch)
 	}
 }
-
-// queueRows queues a statement over columns, unless they are empty.
-func queueRows(batch *pgx.Batch, sql string, first []string, others ...any) *pgx.QueuedQuery {
-	if len(first) == 0 {
-		return &pgx.QueuedQuery{}
-	}
-	return batch.Queue(sql, append([]any{first}, others...)...)
-}

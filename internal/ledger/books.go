@@ -43,7 +43,7 @@ type Decision struct {
 	draft *draft
 }
 
-// Decide runs the requests in order, each seeing those before it, and changes nothing.
+// Decide runs the requests in order, each seeing those before it, and leaves what the books know as it is.
 // Books that have no head are taken for a new tenant's, which shows most of what must be loaded.
 func (b *Books) Decide(world World, rows *Rows, requests []*Request) *Decision {
 	d := newDraft(b, world, rows, len(requests))

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 
@@ -19,6 +20,20 @@ func encode[T any](v T) []byte {
 	return encoded
 }
 
+// orderPrefix starts an encoded order, and no other response.
+const orderPrefix = `{"order_id":"`
+
+// Revision returns the digits of an order's revision, or nil for any other reply.
+// It goes by the body, which is all that a replay has.
+func (r Reply) Revision() []byte {
+	if !bytes.HasPrefix(r.Body, []byte(orderPrefix)) {
+		return nil
+	}
+	_, rest, _ := bytes.Cut(r.Body, []byte(`"revision":`))
+	revision, _, _ := bytes.Cut(rest, []byte(`,`))
+	return revision
+}
+
 func appendNumber(b []byte, prefix string, n int64) []byte {
 	return strconv.AppendInt(append(b, prefix...), n, 10)
 }
@@ -28,7 +43,7 @@ func appendNumber(b []byte, prefix string, n int64) []byte {
 func (o *Order) encode() []byte {
 	const usualHeadBytes, usualLineBytes = 208, 160
 	b := make([]byte, 0, usualHeadBytes+usualLineBytes*len(o.Lines))
-	b = append(append(b, `{"order_id":"`...), o.ID.String()...)
+	b = append(append(b, orderPrefix...), o.ID.String()...)
 	b = append(append(b, `","status":"`...), o.Status...)
 	b = appendNumber(b, `","revision":`, o.Revision)
 	b = appendNumber(b, `,"sequence":`, o.Sequence)

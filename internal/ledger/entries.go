@@ -18,7 +18,7 @@ const (
 	EntryRefund EntryKind = "refund"
 )
 
-// An Entry is one order line's money movement. Amounts are cents and never negative.
+// An Entry is what one payment or refund moved for one line. Amounts are cents and never negative.
 type Entry struct {
 	Sequence  int64
 	Time      Time

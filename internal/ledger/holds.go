@@ -20,7 +20,7 @@ const (
 // HoldStatuses lists them all.
 var HoldStatuses = []HoldStatus{HoldActive, HoldConfirmed, HoldCancelled, HoldExpired}
 
-// A Hold keeps stock for a buyer for a while. Its JSON form is the API's reservation.
+// A Hold sets units aside until it is confirmed, cancelled or expires. Its JSON form is the API's reservation.
 type Hold struct {
 	ID        uuid.UUID  `json:"reservation_id"`
 	SKU       string     `json:"sku"`

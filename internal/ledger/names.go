@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,10 +46,11 @@ func ParseID(text string) (id uuid.UUID, ok bool) {
 	return id, err == nil && len(text) == uuidLength
 }
 
-// canonicalID gives both letter cases of a UUID one fingerprint.
+// canonicalID gives both letter cases of a UUID one fingerprint. Any other text names nothing,
+// so only its start is kept: enough for a message, and too long to become a UUID.
 func canonicalID(text string) string {
 	if _, ok := ParseID(text); ok {
 		return strings.ToLower(text)
 	}
-	return text
+	return fmt.Sprintf("%.*s", uuidLength+1, text)
 }

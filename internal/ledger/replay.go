@@ -17,7 +17,7 @@ type Subject struct {
 
 // Subject reads the response. One that is damaged has no subject, and will not replay.
 func (r *Record) Subject() (subject Subject) {
-	if rest, isOrder := bytes.CutPrefix(r.Response, []byte(`{"order_id":"`)); isOrder {
+	if rest, isOrder := bytes.CutPrefix(r.Response, []byte(orderPrefix)); isOrder {
 		subject.OrderID, _ = uuid.ParseBytes(rest[:min(len(rest), uuidLength)])
 		return subject
 	}

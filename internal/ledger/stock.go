@@ -33,6 +33,7 @@ func (s Stock) Available() int64 { return s.OnHand - s.Reserved }
 type LapseQuery struct {
 	StockID
 	Version     int64 // the answer is good for this version of a pooled stock only
+	Held        int64 // the sum of those that expire at From or later
 	From, Until Time
 }
 
@@ -99,7 +100,7 @@ func (s *shelf) require(quantity int64) error {
 }
 
 func (s *shelf) receive(quantity int64, field string) error {
-	if s.OnHand+quantity > maxOnHand {
+	if quantity > 0 && s.OnHand+quantity > maxOnHand {
 		return Refuse(CodeUnprocessable, "%s would raise on_hand of %s past %d", field, s.product.SKU, maxOnHand)
 	}
 	s.OnHand += quantity
@@ -143,7 +144,7 @@ func (d *draft) count(id StockID, stored Stock) (Stock, error) {
 	if stock.Held == 0 || d.now < stock.FirstExpiry {
 		return stock, nil
 	}
-	lapse, err := lookUp(d.rows.Lapses, LapseQuery{id, stock.Version, stock.FirstExpiry, d.now}, &d.wanted.Lapses)
+	lapse, err := lookUp(d.rows.Lapses, LapseQuery{id, stock.Version, stock.Held, stock.FirstExpiry, d.now}, &d.wanted.Lapses)
 	if err != nil {
 		return Stock{}, err
 	}

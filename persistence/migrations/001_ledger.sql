@@ -167,9 +167,18 @@ FROM pdfledger.reservations WHERE status IN ('active', 'expired');
 -- How much of a stock row's held has expired by a time.
 CREATE FUNCTION pdfledger.lapsed(owner text, sku text, held bigint, first_expiry timestamptz, last_expiry timestamptz, at timestamptz)
 RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    few CONSTANT integer := 32;
+    live bigint;
 BEGIN
     IF held = 0 OR at < first_expiry THEN RETURN 0; END IF;
     IF at >= last_expiry THEN RETURN held; END IF;
+    -- A few stragglers are quicker to add up than the crowd that expired before them.
+    SELECT coalesce(sum(quantity), 0) INTO live FROM (
+        SELECT e.quantity FROM pdfledger.expiries e
+        WHERE e.owner = lapsed.owner COLLATE "C" AND e.sku = lapsed.sku COLLATE "C" AND e.expires_at > at LIMIT few
+    ) stragglers HAVING count(*) < few;
+    IF FOUND THEN RETURN held - live; END IF;
     RETURN (SELECT coalesce(sum(e.quantity), 0) FROM pdfledger.expiries e
             WHERE e.owner = lapsed.owner COLLATE "C" AND e.sku = lapsed.sku COLLATE "C" AND e.expires_at BETWEEN first_expiry AND at);
 END $$;
