@@ -79,6 +79,7 @@ func TestEveryCommandAgainstTheRealServer(t *testing.T) {
 		for range 2 {
 			expect(t, "bench routes -orders 50 -skus 20 -duration 1ms -name kept", "GET /journal, last page")
 		}
+		expect(t, "bench history -orders 50 -skus 20 -duration 1ms -name kept", "checkout: kept-large, over 20 SKUs")
 		_, err := invoke(t, "bench routes -orders 60 -skus 20 -name kept"+server)
 		assert.ErrorContains(t, err, "choose another -name")
 	})

@@ -15,7 +15,7 @@ import (
 )
 
 // Shapes lists the loads that Run knows.
-const Shapes = "checkout, flash, holds, pool, tenants or routes"
+const Shapes = "checkout, flash, holds, pool, tenants, history or routes"
 
 const (
 	defaultClients  = 64
@@ -36,7 +36,7 @@ type Config struct {
 	Lines    int           // of each order; zero mixes 1 to 5
 	Duration time.Duration // of each timed phase
 	Units    int           // flash: the stock on sale; holds: the holds to pile up
-	Orders   int           // routes: the orders of the large tenant
+	Orders   int           // history, routes: the orders of the large tenant
 	Progress io.Writer     // may be nil
 }
 
@@ -69,6 +69,7 @@ func Run(ctx context.Context, config Config) (Table, error) {
 		"holds":    (*run).holds,
 		"pool":     (*run).pool,
 		"tenants":  (*run).manyTenants,
+		"history":  (*run).history,
 		"routes":   (*run).routes,
 	}[config.Shape]
 	if !known {

@@ -61,6 +61,10 @@ func (r *run) sell(ctx context.Context, pool string, clients int, shops []*tenan
 	if pool != "" {
 		name = "pooled " + name
 	}
+	return r.trade(ctx, name, clients, shops...)
+}
+
+func (r *run) trade(ctx context.Context, name string, clients int, shops ...*tenant) (*timing, error) {
 	checkouts := make([]atomic.Int64, len(shops))
 	return r.sustain(ctx, name, clients, func(w *worker) error {
 		index := rand.IntN(len(shops))

@@ -9,11 +9,31 @@ import (
 )
 
 const (
+	smallOrders = 1000
+	largeOrders = 1_000_000
+	largeSKUs   = 100_000
+
 	// fillCycle is how often each unusual fate recurs among a filled tenant's orders.
 	fillCycle = 25
 	// heldSKUs keeps a filled tenant's holds on few products, so that the filter by SKU has full pages.
 	heldSKUs = 2
 )
+
+// smallAndLarge returns a tenant with little history, and one with much.
+func (r *run) smallAndLarge(ctx context.Context) (small, large *tenant, err error) {
+	orders, skus := cmp.Or(r.Orders, largeOrders), cmp.Or(r.SKUs, largeSKUs)
+	if skus < maxLines {
+		return nil, nil, fmt.Errorf("timing orders of %d lines needs at least as many SKUs", maxLines)
+	}
+	if r.Progress != nil {
+		_, _ = fmt.Fprintf(r.Progress, "to use these tenants again, add -name %s\n", r.Name)
+	}
+	small, large = r.newTenant("small", min(skus, defaultSKUs)), r.newTenant("large", skus)
+	if err := r.fill(ctx, small, min(orders, smallOrders)); err != nil {
+		return nil, nil, err
+	}
+	return small, large, r.fill(ctx, large, orders)
+}
 
 // fill gives a tenant products and a history, unless an earlier run did: its settings record that.
 func (r *run) fill(ctx context.Context, shop *tenant, orders int) error {

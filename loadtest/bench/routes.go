@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -12,26 +11,17 @@ import (
 	"pdfledger/loadtest/progress"
 )
 
-const (
-	smallOrders = 1000
-	largeOrders = 1_000_000
-	largeSKUs   = 100_000
-)
-
 // routes times every tenant route on a small tenant and on a large one.
 func (r *run) routes(ctx context.Context) (Table, error) {
-	orders, skus := cmp.Or(r.Orders, largeOrders), cmp.Or(r.SKUs, largeSKUs)
-	if skus < maxLines {
-		return nil, fmt.Errorf("timing orders of %d lines needs at least as many SKUs", maxLines)
-	}
-	if r.Progress != nil {
-		_, _ = fmt.Fprintf(r.Progress, "to use these tenants again, add -name %s\n", r.Name)
-	}
-	small, err := r.survey(ctx, r.newTenant("small", min(skus, defaultSKUs)), min(orders, smallOrders))
+	smallShop, largeShop, err := r.smallAndLarge(ctx)
 	if err != nil {
 		return nil, err
 	}
-	large, err := r.survey(ctx, r.newTenant("large", skus), orders)
+	small, err := r.survey(ctx, smallShop)
+	if err != nil {
+		return nil, err
+	}
+	large, err := r.survey(ctx, largeShop)
 	if err != nil {
 		return nil, err
 	}
@@ -47,10 +37,7 @@ func (r *run) routes(ctx context.Context) (Table, error) {
 	return table, nil
 }
 
-func (r *run) survey(ctx context.Context, shop *tenant, orders int) (*survey, error) {
-	if err := r.fill(ctx, shop, orders); err != nil {
-		return nil, err
-	}
+func (r *run) survey(ctx context.Context, shop *tenant) (*survey, error) {
 	s := &survey{
 		clerk: r.newClerk(), timed: r.newClerk(), shop: shop,
 		budget: r.Duration / budgetShare, routes: map[string]*route{},
