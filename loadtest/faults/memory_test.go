@@ -81,10 +81,14 @@ func (w *memoryWatch) assertFlat() {
 	})
 }
 
-// busyGoroutines leaves out the HTTP server's spare workers, which linger for up to 20 s.
+// idleRunner matches a goroutine that runs no actor. One that is stuck in an actor has more on its stack.
+var idleRunner = regexp.MustCompile(`^goroutine .*\npdfledger/actors\.\(\*runners\)\.run\(`)
+
+// busyGoroutines leaves out the spares that are kept on purpose, each kind within a limit of its own:
+// the HTTP server's workers and the actors' runners.
 func (w *memoryWatch) busyGoroutines() (stacks []string) {
 	return slices.DeleteFunc(strings.Split(w.fetch("/debug/pprof/goroutine?debug=2"), "\n\n"), func(stack string) bool {
-		return strings.Contains(stack, "workerFunc") && !strings.Contains(stack, "serveConn")
+		return strings.Contains(stack, "workerFunc") && !strings.Contains(stack, "serveConn") || idleRunner.MatchString(stack)
 	})
 }
 
