@@ -167,7 +167,11 @@ func (c *command) linear(ctx context.Context) error {
 		return err
 	}
 	config.Target = c.target
-	result, err := linear.Run(context.WithoutCancel(ctx), config)
+	arena, err := linear.Open(ctx, config)
+	if err != nil {
+		return err
+	}
+	result, err := arena.Run(context.WithoutCancel(ctx))
 	if err != nil {
 		return err
 	}

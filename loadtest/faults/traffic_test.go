@@ -28,17 +28,24 @@ type traffic struct {
 	results []soak.Result
 }
 
+// startTraffic returns once every soak trades, since one that is still connecting would not outlive a fault.
 func startTraffic(t testing.TB, configs ...soak.Config) *traffic {
 	tr := &traffic{t: t, stop: make(chan struct{}), results: make([]soak.Result, len(configs))}
 	tr.soaks, tr.failed = errgroup.WithContext(t.Context())
+	var trading atomic.Int64
 	for i, config := range configs {
-		config.Stop, config.Answered = tr.stop, tr.count
+		begin := sync.OnceFunc(func() { trading.Add(1) })
+		config.Stop, config.Answered = tr.stop, func(exchange api.Exchange) {
+			begin()
+			tr.count(exchange)
+		}
 		tr.soaks.Go(func() (err error) {
 			tr.results[i], err = soak.Run(tr.failed, config)
 			return err
 		})
 	}
 	t.Cleanup(func() { _ = tr.soaks.Wait() }) // finish reports the error, unless the test has failed already
+	tr.reach(&trading, int64(len(configs)))
 	return tr
 }
 
@@ -51,10 +58,16 @@ func (tr *traffic) count(exchange api.Exchange) {
 	}
 }
 
-// advance returns once that many more commands are answered. A soak whose requests go unanswered fails by itself.
+// advance returns once that many more commands are answered.
 func (tr *traffic) advance(commands int64) {
 	tr.t.Helper()
-	for goal := tr.commands.Load() + commands; tr.commands.Load() < goal; {
+	tr.reach(&tr.commands, tr.commands.Load()+commands)
+}
+
+// reach needs no deadline: a soak whose requests go unanswered fails by itself.
+func (tr *traffic) reach(count *atomic.Int64, goal int64) {
+	tr.t.Helper()
+	for count.Load() < goal {
 		select {
 		case <-tr.failed.Done():
 			tr.finish()

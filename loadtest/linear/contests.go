@@ -30,20 +30,20 @@ func script(choose func(turn int) move) [][]move {
 	return clients
 }
 
-func (a *arena) pick(moves ...move) move { return moves[a.random.IntN(len(moves))] }
+func (a *Arena) pick(moves ...move) move { return moves[a.random.IntN(len(moves))] }
 
-func (a *arena) newProduct(ctx context.Context, tenant string, product api.CreateProduct) error {
+func (a *Arena) newProduct(ctx context.Context, tenant string, product api.CreateProduct) error {
 	product.UnitPrice = 100
 	_, err := a.client.Demand(ctx, api.Prepare(tenant, a.unique(), product))
 	return err
 }
 
-func (a *arena) newDraft(ctx context.Context, tenant string, items []api.Item) (api.Order, error) {
+func (a *Arena) newDraft(ctx context.Context, tenant string, items []api.Item) (api.Order, error) {
 	return api.Fetch[api.Order](ctx, a.client, api.Prepare(tenant, a.unique(), api.CreateOrder{Items: items}))
 }
 
 // oneOrder has everyone try to take the same order a step further in each turn.
-func (a *arena) oneOrder(ctx context.Context) (contest, error) {
+func (a *Arena) oneOrder(ctx context.Context) (contest, error) {
 	tenant, sku := a.tenants[0], a.unique()
 	if err := a.newProduct(ctx, tenant, api.CreateProduct{SKU: sku, Stock: ampleStock}); err != nil {
 		return contest{}, err
@@ -110,7 +110,7 @@ func refund(tenant string, ref api.OrderRef, sku string, units int64) move {
 
 // lastUnits has orders, holds and adjustments compete for a little stock, which half the time is
 // pooled. Half the contests have no holds, so that they count however long a fault makes them.
-func (a *arena) lastUnits(ctx context.Context) (contest, error) {
+func (a *Arena) lastUnits(ctx context.Context) (contest, error) {
 	sellers, product := a.tenants[:1], api.CreateProduct{SKU: a.unique(), Stock: lastUnitsStock}
 	if a.random.IntN(2) == 0 {
 		sellers, product.Pool = a.tenants, a.pool
@@ -168,7 +168,7 @@ func adjust(tenant, sku string, delta int64) move {
 }
 
 // oneKey sends different adjustments under one key. One of them is refused, and must not take it.
-func (a *arena) oneKey(ctx context.Context) (contest, error) {
+func (a *Arena) oneKey(ctx context.Context) (contest, error) {
 	tenant, sku, key := a.tenants[0], a.unique(), a.unique()
 	err := a.newProduct(ctx, tenant, api.CreateProduct{SKU: sku, Stock: ampleStock})
 	return contest{"one key", state{available: ampleStock}, script(func(int) move {

@@ -57,7 +57,7 @@ type history struct {
 	events  []event // in the order sent
 }
 
-func (a *arena) play(ctx context.Context, c contest) (history, error) {
+func (a *Arena) play(ctx context.Context, c contest) (history, error) {
 	events := make([][]event, len(c.clients))
 	group, ctx := errgroup.WithContext(ctx)
 	for index, moves := range c.clients {

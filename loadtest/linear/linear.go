@@ -45,8 +45,9 @@ func (r Result) String() string {
 // ErrViolation means that no order of a history's operations explains their answers.
 var ErrViolation = errors.New("not linearizable")
 
-// arena is two fresh tenants that share a pool.
-type arena struct {
+// An Arena is two fresh tenants that share a pool.
+type Arena struct {
+	config  Config
 	client  *api.Client
 	random  *rand.Rand
 	tenants []string
@@ -54,19 +55,23 @@ type arena struct {
 	serial  atomic.Int64
 }
 
-// Run checks histories of each kind in turn, and stops at the first violation.
-func Run(ctx context.Context, config Config) (Result, error) {
-	result := Result{Seed: cmp.Or(config.Seed, uint64(rand.Uint32()))}
+// Open needs every server and the operator API to answer. After it, they may fail.
+func Open(ctx context.Context, config Config) (*Arena, error) {
+	config.Seed = cmp.Or(config.Seed, uint64(rand.Uint32()))
 	client, err := api.Connect(config.Target)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
 	defer client.Close()
 	name := fmt.Sprintf("linear-%08x", rand.Uint32())
-	a := &arena{client: client, random: rand.New(rand.NewPCG(result.Seed, 0)), tenants: []string{name + "-0", name + "-1"}, pool: name}
-	if err := client.SetPool(ctx, a.pool, a.tenants); err != nil {
-		return result, err
-	}
+	a := &Arena{config: config, client: client, random: rand.New(rand.NewPCG(config.Seed, 0)), tenants: []string{name + "-0", name + "-1"}, pool: name}
+	return a, client.SetPool(ctx, a.pool, a.tenants)
+}
+
+// Run checks histories of each kind in turn, and stops at the first violation.
+func (a *Arena) Run(ctx context.Context) (Result, error) {
+	defer a.client.Close()
+	config, result := a.config, Result{Seed: a.config.Seed}
 	defer progress.Start(config.Progress, func() (int64, string) {
 		return a.serial.Load(), fmt.Sprintf("seed %d: contended histories", result.Seed)
 	})()
@@ -98,4 +103,4 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	return result, nil
 }
 
-func (a *arena) unique() string { return fmt.Sprintf("n%d", a.serial.Add(1)) }
+func (a *Arena) unique() string { return fmt.Sprintf("n%d", a.serial.Add(1)) }

@@ -50,6 +50,7 @@ type Config struct {
 	// Linearizability also checks short contended histories all through the run.
 	Linearizability bool
 	// Answered, if not nil, is called with each answered call, from many goroutines.
+	// From its first call on, the servers may fail.
 	Answered func(api.Exchange)
 	Progress io.Writer // may be nil
 }
@@ -90,6 +91,8 @@ type run struct {
 	Config
 	client   *api.Client
 	commands atomic.Int64
+	arena    *linear.Arena // nil without Linearizability
+	closed   chan struct{} // once every market has ended
 
 	mutex  sync.Mutex
 	result Result
@@ -99,7 +102,7 @@ type run struct {
 func Run(ctx context.Context, config Config) (Result, error) {
 	config.Seed = cmp.Or(config.Seed, uint64(rand.Uint32()))
 	config.Tenants, config.Clients = cmp.Or(config.Tenants, DefaultTenants), cmp.Or(config.Clients, DefaultClients)
-	r := &run{Config: config, result: Result{Seed: config.Seed}}
+	r := &run{Config: config, closed: make(chan struct{}), result: Result{Seed: config.Seed}}
 	if config.Tenants < 0 || config.Clients < 0 || config.Commands < 0 {
 		return r.result, errors.New("counts cannot be negative")
 	}
@@ -109,6 +112,9 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	}
 	defer r.client.Close()
 	markets, err := r.openMarkets(ctx)
+	if err == nil && config.Linearizability {
+		r.arena, err = linear.Open(ctx, linear.Config{Target: r.Target, Seed: r.Seed, Stop: r.closed, Pause: historyPause})
+	}
 	if err != nil {
 		return r.result, err
 	}
@@ -134,16 +140,15 @@ func (r *run) trade(ctx context.Context, markets []*market) error {
 			return r.judge(m.run(ctx))
 		})
 	}
-	closed := make(chan struct{})
-	if r.Linearizability {
+	if r.arena != nil {
 		group.Go(func() error {
-			checked, err := linear.Run(ctx, linear.Config{Target: r.Target, Seed: r.Seed, Stop: closed, Pause: historyPause})
+			checked, err := r.arena.Run(ctx)
 			r.update(func(result *Result) { result.Histories = checked.Histories })
 			return r.judge(err)
 		})
 	}
 	trading.Wait()
-	close(closed)
+	close(r.closed)
 	return group.Wait()
 }
 
