@@ -11,6 +11,7 @@ import (
 	"pdfledger/actors"
 	"pdfledger/internal/ledger"
 	"pdfledger/internal/service"
+	"pdfledger/internal/testdb"
 	"pdfledger/internal/testserver"
 )
 
@@ -53,4 +54,22 @@ func TestCachesStayWithinTheirLimitAndAnswersStayRight(t *testing.T) {
 			require.Equal(t, order, orderIn(shop.Get(pathOfOrder(order))))
 		}
 	}
+}
+
+func TestATenantThatKeepsMissingProductsReadsTheRestAhead(t *testing.T) {
+	const products, perOrder = 3000, 20
+	server := start(t)
+	shop := server.Tenant("shop")
+	shop.AddProduct("A", 1, 0, 1)
+	testdb.Exec(t, server.DatabaseURL, fmt.Sprintf(`
+		INSERT INTO pdfledger.products (tenant, sku, unit_price, tax_bps, on_hand, reserved, held)
+		SELECT 'shop', 'P' || n, n, 0, 1, 0, 0 FROM generate_series(1, %d) n`, products))
+	for first := 1; first <= products; first += perOrder {
+		var items []testserver.Item
+		for n := first; n < first+perOrder; n++ {
+			items = append(items, testserver.Of(1, fmt.Sprint("P", n)))
+		}
+		require.EqualValues(t, perOrder*(2*first+perOrder-1)/2, shop.Draft(items...).Total)
+	}
+	require.Less(t, gauge(t, server, `group_tenants_count{lane="locked"}`), 20, "loads, for 150 orders of products that no other order has")
 }

@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -41,6 +42,22 @@ func (s *session) loadProducts(batch *pgx.Batch) {
 		SELECT p.tenant, `+productColumns+` FROM unnest($1::text[], $2::text[]) AS w (tenant, sku)
 		JOIN pdfledger.products p ON p`+ofTenant+` AND p.sku = w.sku`, wanted.tenants, wanted.values)
 	eachOwned(s, query, productFields, func(work *Work, product *ledger.Product) { work.rows.Products.Put(product.SKU, product) })
+}
+
+// loadCatalogue reads ahead for one tenant at most, so that its group waits for one page at most.
+func (s *session) loadCatalogue(batch *pgx.Batch) {
+	i := slices.IndexFunc(s.works, func(work *Work) bool { return work.Needs.CatalogueAfter != nil })
+	if i < 0 {
+		return
+	}
+	work, read := s.works[i], &ledger.CatalogueRead{}
+	work.rows.Catalogue = read
+	query := batch.Queue(`SELECT p.tenant, `+productColumns+` FROM pdfledger.products p WHERE p.tenant = $1 AND p.sku > $2 ORDER BY p.sku LIMIT $3`,
+		work.Tenant, *work.Needs.CatalogueAfter, ledger.CataloguePage)
+	eachOwned(s, query, productFields, func(work *Work, product *ledger.Product) {
+		work.rows.Products.Put(product.SKU, product)
+		read.Products, read.LastSKU = read.Products+1, product.SKU
+	})
 }
 
 // Products returns a page of products by SKU, with their stock as of now.

@@ -162,6 +162,7 @@ func (s *session) lock(batch *pgx.Batch, tenants []string) {
 
 func (s *session) load(batch *pgx.Batch) {
 	s.loadProducts(batch)
+	s.loadCatalogue(batch)
 	s.loadOrders(batch)
 	s.loadHolds(batch)
 	s.loadHoldKeys(batch)

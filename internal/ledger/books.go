@@ -17,11 +17,12 @@ const (
 // Books is what one process remembers of one tenant's committed state. The zero value remembers
 // nothing. Whoever owns it must make sure that it is still current before trusting a decision.
 type Books struct {
-	head     *Head
-	products cache[string, Product]
-	orders   cache[uuid.UUID, Order]
-	holds    cache[uuid.UUID, Hold]
-	recounts cache[StockID, recount]
+	head      *Head
+	products  cache[string, Product]
+	orders    cache[uuid.UUID, Order]
+	holds     cache[uuid.UUID, Hold]
+	recounts  cache[StockID, recount]
+	catalogue catalogue
 }
 
 // World is everything from outside that a decision depends on.
@@ -51,7 +52,9 @@ func (b *Books) Decide(world World, rows *Rows, requests []*Request) *Decision {
 	for i, request := range requests {
 		answers[i].Reply, answers[i].Err = d.run(request)
 	}
-	return &Decision{Needs: d.needs(), Answers: answers, Changes: d.changes(), draft: d}
+	decision := &Decision{Needs: d.needs(), Answers: answers, Changes: d.changes(), draft: d}
+	b.catalogue.ask(&decision.Needs, rows)
+	return decision
 }
 
 // Keep remembers a decision that storage has committed or confirmed.
@@ -59,6 +62,7 @@ func (b *Books) Keep(decision *Decision) {
 	d := decision.draft
 	b.head = decision.Changes.Head.After
 	b.products.keep(&d.products, productCacheBytes)
+	b.catalogue.keep(d.rows, b.products.old != nil)
 	b.orders.keep(&d.orders, orderCacheBytes)
 	b.holds.keep(&d.holds, holdCacheBytes)
 	for id, counted := range d.recounts {

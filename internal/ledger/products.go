@@ -14,7 +14,7 @@ type Product struct {
 	Stock     Stock  // zero when it is pooled
 }
 
-func (p Product) sizeBytes() int { return 192 + len(p.SKU) + len(p.Pool) }
+func (p Product) sizeBytes() int { return 168 + len(p.SKU) + len(p.Pool) }
 
 func (p Product) stockID() StockID { return StockID{p.Pool, p.SKU} }
 

@@ -32,6 +32,8 @@ type Needs struct {
 	Lapses      []LapseQuery
 	Sequences   []int64
 	PoolStocks  []StockID
+
+	CatalogueAfter *string // a page of products after this SKU would be welcome too
 }
 
 // None reports whether nothing is needed.
@@ -66,6 +68,7 @@ type Rows struct {
 	Lapses      Found[LapseQuery, Lapse]
 	Sequences   Found[int64, Record]
 	PoolStocks  Found[StockID, Stock]
+	Catalogue   *CatalogueRead
 }
 
 // A Change is one row before and after a batch, however many commands touched it.
