@@ -86,7 +86,10 @@ func TestAStuckActorCanBeSeen(t *testing.T) {
 		t.Run(table, func(t *testing.T) {
 			server := start(t)
 			release := jam(t, server, table, "shop", 3)
-			testserver.Eventually(t, "the actor has been busy for a while", func() bool { return actorOf(server, "shop").BusyMs >= 500 })
+			testserver.Eventually(t, "the actor has waited for a while", func() bool {
+				seen := actorOf(server, "shop")
+				return seen.State == "waiting_for_lock" && seen.BusyMs >= 500
+			})
 			for range 20 {
 				stuck := actorOf(server, "shop")
 				require.Equal(t, "waiting_for_lock", stuck.State)

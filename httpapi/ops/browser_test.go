@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -82,9 +81,16 @@ func (b *browser) run(actions ...chromedp.Action) {
 	require.NoError(b.t, chromedp.Run(b.tab, actions...))
 }
 
+// click finds and clicks in one step, since the page redraws every second and can move a button from under a pointer.
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	b.run(chromedp.Click(selector, chromedp.ByQuery))
+	b.until(fmt.Sprintf(`(e => !!e?.checkVisibility() && (e.click(), true))(document.querySelector(%q))`, selector))
+}
+
+// until returns once a condition holds on the page. Any one second can look bad on a crowded machine.
+func (b *browser) until(condition string) {
+	b.t.Helper()
+	testserver.Eventually(b.t, condition, func() bool { return evaluate[bool](b, condition) })
 }
 
 func evaluate[T any](b *browser, script string) (value T) {
@@ -96,6 +102,5 @@ func evaluate[T any](b *browser, script string) (value T) {
 // await returns once the elements that a selector finds show a text.
 func (b *browser) await(selector, text string) {
 	b.t.Helper()
-	script := fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.textContent).join()`, selector)
-	testserver.Eventually(b.t, selector+" shows "+text, func() bool { return strings.Contains(evaluate[string](b, script), text) })
+	b.until(fmt.Sprintf(`[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.textContent.includes(%q))`, selector, text))
 }

@@ -35,8 +35,8 @@ func TestThePageShowsWhoIsBusyFailingAndStuck(t *testing.T) {
 	stop := repeat(t, func() { restock(server, "busy") })
 	b.await("#actors tr", "busy")
 	for _, chart := range []string{"#throughput", "#latency"} {
-		require.Positive(t, evaluate[float64](b, `parseFloat(document.querySelector("`+chart+` dd").textContent)`), chart)
-		require.Regexp(t, `^M[\d.]+,[\d.]+`, evaluate[string](b, `document.querySelector("`+chart+` .line").getAttribute("d")`), chart)
+		b.until(`parseFloat(document.querySelector("` + chart + ` dd").textContent) > 0`)
+		b.until(`/^M[\d.]+,[\d.]+/.test(document.querySelector("` + chart + ` .line").getAttribute("d"))`)
 	}
 	stop()
 
@@ -44,7 +44,7 @@ func TestThePageShowsWhoIsBusyFailingAndStuck(t *testing.T) {
 	b.await("#alerts .red", "1 tenant is stuck jammed")
 	b.await("#actors .stuck:first-child .state", "waiting for lock")
 	b.await("#actors .stuck .mailbox", "3")
-	require.Equal(t, "1 tenant is stuck · pdfledger", evaluate[string](b, "document.title"))
+	b.until(`document.title === "1 tenant is stuck · pdfledger"`)
 
 	b.click(".stuck button")
 	b.click("dialog [value=cancel]")
