@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,15 +21,18 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 
 func freeAddress(t *testing.T) string { return fmt.Sprintf("127.0.0.1:%d", testdb.FreePort(t)) }
 
-// startServer runs the real program, and returns the flags that name it. Its holds last just long
-// enough for a small pile of them to be timed.
-func startServer(t *testing.T) (flags string) {
-	program, address, operator := filepath.Join(t.TempDir(), "pdfledger"), freeAddress(t), freeAddress(t)
-	output, err := exec.Command("go", "build", "-o", program, "..").CombinedOutput()
+func build(t *testing.T) (program string) {
+	program = filepath.Join(t.TempDir(), "pdfledger")
+	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, "..").CombinedOutput()
 	require.NoError(t, err, "%s", output)
+	return program
+}
 
+// startServer runs the real program, and returns the flags that name it.
+func startServer(t *testing.T, program string, holdTTL time.Duration) (flags string) {
+	address, operator := freeAddress(t), freeAddress(t)
 	server := exec.CommandContext(t.Context(), program)
-	server.Env = []string{"DATABASE_URL=" + testdb.New(t), "LISTEN_ADDR=" + address, "OPS_ADDR=" + operator, "HOLD_TTL=3s"}
+	server.Env = []string{"DATABASE_URL=" + testdb.New(t), "LISTEN_ADDR=" + address, "OPS_ADDR=" + operator, "HOLD_TTL=" + holdTTL.String()}
 	var log strings.Builder
 	server.Stderr = &log
 	require.NoError(t, server.Start())
@@ -39,6 +43,7 @@ func startServer(t *testing.T) (flags string) {
 
 	client, err := api.NewClient(api.Target{Servers: []string{"http://" + address}})
 	require.NoError(t, err)
+	defer client.Close()
 	_, err = client.Demand(t.Context(), api.Get("", "/ready"))
 	require.NoError(t, err)
 	return fmt.Sprintf(" -url http://%s -operator http://%s", address, operator)
@@ -52,7 +57,8 @@ func invoke(t *testing.T, commandLine string) (string, error) {
 
 func TestEveryCommandAgainstTheRealServer(t *testing.T) {
 	t.Parallel()
-	server := startServer(t)
+	program := build(t)
+	server := startServer(t, program, time.Hour)
 	expect := func(t *testing.T, commandLine, result string) {
 		results, err := invoke(t, commandLine+server)
 		require.NoError(t, err)
@@ -62,7 +68,6 @@ func TestEveryCommandAgainstTheRealServer(t *testing.T) {
 	for commandLine, result := range map[string]string{
 		"bench -tenants 3 -clients 4 -skus 20 -lines 20 -duration 50ms": "checkout: tenants 3, clients 4",
 		"bench flash -units 100 -clients 8 -duration 50ms":              "sold-out refusals",
-		"bench holds -units 20":                                         "pooled, 20 just expired: hold",
 		"bench pool -skus 3 -clients 8 -duration 50ms":                  "pooled checkout: tenants 8",
 		"bench tenants -tenants 50 -clients 8 -duration 50ms":           "invented tenants",
 		"soak -seed 1 -commands 5000 -tenants 8 -clients 32":            "no violations",
@@ -73,6 +78,20 @@ func TestEveryCommandAgainstTheRealServer(t *testing.T) {
 			expect(t, commandLine, result)
 		})
 	}
+
+	// Its holds must outlast their piling up and then be waited out, so a slow machine gets longer ones.
+	t.Run("bench holds", func(t *testing.T) {
+		t.Parallel()
+		for holdTTL := time.Second; ; holdTTL *= 3 {
+			results, err := invoke(t, "bench holds -units 20"+startServer(t, program, holdTTL))
+			if err == nil || holdTTL > time.Minute {
+				require.NoError(t, err)
+				assert.Contains(t, results, "pooled, 20 just expired: hold")
+				return
+			}
+			require.Regexp(t, "HOLD_TTL must outlast|hold_expired", err.Error())
+		}
+	})
 
 	t.Run("routes reuses only a tenant of the size asked for", func(t *testing.T) {
 		t.Parallel()

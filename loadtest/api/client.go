@@ -123,14 +123,14 @@ func (c *Client) Close() {
 	}
 }
 
-// Connect is NewClient, but fails at once, with advice, unless every server answers.
+// Connect is NewClient, but fails at once, with advice, if a server is not there. One that is only slow passes.
 func Connect(target Target) (*Client, error) {
 	client, err := NewClient(target)
 	if err != nil {
 		return nil, err
 	}
 	for index, server := range client.servers {
-		if err := send(server, Get("", "/health"), &Answer{}); err != nil {
+		if err := send(server, Get("", "/health"), &Answer{}); err != nil && !errors.Is(err, fasthttp.ErrTimeout) {
 			client.Close()
 			return nil, fmt.Errorf("nothing answers at %s; start a server with `make run`, or name one with -url (%w)",
 				target.Servers[index], err)

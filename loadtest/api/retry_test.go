@@ -56,3 +56,11 @@ func TestInsistGivesUp(t *testing.T) {
 	_, err := scripted(t, time.Millisecond).Insist(t.Context(), command)
 	assert.ErrorIs(t, err, api.ErrUnanswered)
 }
+
+func TestConnectAcceptsASlowServer(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	defer server.Close()
+	_, err := api.Connect(api.Target{Servers: []string{server.URL}, AttemptTimeout: time.Millisecond})
+	assert.NoError(t, err)
+}
