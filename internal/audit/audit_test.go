@@ -23,6 +23,7 @@ import (
 func TestSoundDatabaseHasNoFindingAndNeedsNoWrite(t *testing.T) {
 	s := newSpecimen(t)
 	s.exec(t, `CREATE ROLE auditor LOGIN PASSWORD 'secret' IN ROLE pg_read_all_data`)
+	t.Cleanup(func() { s.exec(t, `DROP ROLE auditor`) }) // a role outlives its database
 	reader := open(t, s.url+"&user=auditor&password=secret&default_transaction_read_only=on&target_session_attrs=read-only")
 	for _, size := range pageSizes {
 		for _, tenant := range []string{"", "a", "b", "c"} {
