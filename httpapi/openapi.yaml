@@ -59,6 +59,7 @@ x-templates:
       <<: *unavailable
       '400': {$ref: '#/components/responses/Invalid'}
       '500': {$ref: '#/components/responses/Internal'}
+    - &listErrors {<<: [*readErrors, *busy]}
     - &commandErrors
       <<: [*readErrors, *conflict, *busy]
       '413': {$ref: '#/components/responses/TooLarge'}
@@ -122,7 +123,7 @@ paths:
       tags: [Products]
       summary: List products by SKU
       responses:
-        <<: *readErrors
+        <<: *listErrors
         '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/ProductPage'}}}}
   /products/{sku}:
     parameters: [*skuInPath]
@@ -159,7 +160,7 @@ paths:
         - {name: status, in: query, schema: {$ref: '#/components/schemas/OrderStatus'}}
         - {name: changed_before, in: query, schema: *time, description: Only orders last changed before this time.}
       responses:
-        <<: *readErrors
+        <<: *listErrors
         '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/OrderPage'}}}}
   /orders/{id}:
     parameters: [*id]
@@ -204,7 +205,7 @@ paths:
       tags: [Orders]
       summary: List the journal entries that changed an order
       responses:
-        <<: [*readErrors, *notFound]
+        <<: [*listErrors, *notFound]
         '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/HistoryPage'}}}}
 
   /reservations:
@@ -225,7 +226,7 @@ paths:
         - {name: sku, in: query, schema: *sku}
         - {name: status, in: query, schema: {$ref: '#/components/schemas/ReservationStatus'}}
       responses:
-        <<: *readErrors
+        <<: *listErrors
         '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/ReservationPage'}}}}
   /reservations/{id}:
     parameters: [*id]
@@ -268,7 +269,7 @@ paths:
       tags: [Reports]
       summary: List reports, oldest first
       responses:
-        <<: *readErrors
+        <<: *listErrors
         '200': {description: A page., content: {application/json: {schema: {$ref: '#/components/schemas/ReportPage'}}}}
   /reports/{id}:
     parameters: [*id]
@@ -330,7 +331,7 @@ paths:
         - {name: after, in: query, schema: {<<: *count, default: 0}, description: The last sequence already read.}
         - {name: wait, in: query, schema: {<<: *count, maximum: 30, default: 0}, description: Seconds to wait if there is nothing new.}
       responses:
-        <<: [*readErrors, *conflict, *busy]
+        <<: [*listErrors, *conflict]
         '200': {description: The entries., content: {application/json: {schema: {$ref: '#/components/schemas/Feed'}}}}
 
   /health:

@@ -78,6 +78,19 @@ func TestTheDocumentHasExactlyTheServersRoutes(t *testing.T) {
 	require.ElementsMatch(t, server.API.Routes(), documented, "A is the server, B is httpapi/openapi.yaml")
 }
 
+// It takes megabytes of unread pages to be given this answer, so no exchange here shows it.
+func TestEveryListDocumentsThatItsPagesCanBeRefused(t *testing.T) {
+	_, document := start(t)
+	lists := 0
+	for route, operation := range operations(document) {
+		if operation.Parameters.GetByInAndName("query", "limit") != nil {
+			lists++
+			assert.NotNil(t, operation.Responses.Status(http.StatusTooManyRequests), route)
+		}
+	}
+	require.Positive(t, lists)
+}
+
 func TestTheDocumentHasExactlyTheLedgersNames(t *testing.T) {
 	_, document := start(t)
 	schemas := document.Components.Schemas
