@@ -56,7 +56,7 @@ func TestAWaitForPoolRowsOutlastsASlowCommit(t *testing.T) {
 	url := testdb.New(t)
 	store := migratedStore(t, url)
 	require.NoError(t, store.SetPoolMembers(t.Context(), "depot", []string{"north", "south"}))
-	testdb.Exec(t, url, `CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.15); RETURN NULL; END $$;
+	testdb.Exec(t, url, `CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.25); RETURN NULL; END $$;
 		CREATE TRIGGER dawdle AFTER INSERT ON pdfledger.pool_movements EXECUTE FUNCTION dawdle()`)
 	var members []*shop
 	for _, name := range []string{"north", "south"} {

@@ -97,10 +97,11 @@ func withConnection(databaseURL string, use func(context.Context, *pgx.Conn) err
 }
 
 func startShared() (*postgres.Server, error) {
-	port, err := freePort()
+	port, claim, err := claimPort()
 	if err != nil {
 		return nil, err
 	}
+	defer claim.Close() // from then on the server itself has the port
 	dir, err := os.MkdirTemp("", "pdfledger-test-")
 	if err != nil {
 		return nil, err

@@ -32,6 +32,17 @@ func TestDatabaseIsDroppedDespiteAnOpenConnection(t *testing.T) {
 	assert.NotContains(t, testdb.Query[[]string](t, testdb.New(t), "SELECT array_agg(datname) FROM pg_database"), name)
 }
 
+// Among this many ports that were drawn freely, two would almost surely be the same.
+func TestAPortIsGivenOutOnceThoughNothingListensOnIt(t *testing.T) {
+	t.Parallel()
+	const count = 500
+	ports := map[int]bool{}
+	for range count {
+		ports[testdb.FreePort(t)] = true
+	}
+	assert.Len(t, ports, count)
+}
+
 func TestPromotedStandbyHasWhatACrashedPrimaryCommitted(t *testing.T) {
 	t.Parallel()
 	primary := testdb.NewServer(t, "synchronous_standby_names=*")

@@ -2,6 +2,7 @@ package testdb
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"os/exec"
@@ -31,20 +32,30 @@ func Tool(t testing.TB, program, debianPackage string) string {
 	return ""
 }
 
-// FreePort returns a loopback port for a program that cannot choose its own.
+// FreePort returns a loopback port for a program that cannot choose its own. No other test
+// is given it until this one ends, however long the program takes to start, or stays down.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	port, err := freePort()
+	port, claim, err := claimPort()
 	require.NoError(t, err)
+	t.Cleanup(func() { _ = claim.Close() })
 	return port
 }
 
-func freePort() (int, error) {
+// claimPort finds a free TCP port. The claim is the UDP port of the same number,
+// which every process can see is taken, and which is in no server's way.
+func claimPort() (port int, claim io.Closer, err error) {
 	for range portAttempts {
-		port := firstPort + rand.IntN(portCount)
-		if listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}); err == nil {
-			return port, listener.Close()
+		port = firstPort + rand.IntN(portCount)
+		address := fmt.Sprint("127.0.0.1:", port)
+		if claim, err = net.ListenPacket("udp", address); err != nil {
+			continue
 		}
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", address); err == nil {
+			return port, claim, listener.Close()
+		}
+		_ = claim.Close()
 	}
-	return 0, fmt.Errorf("no free loopback port in %d attempts", portAttempts)
+	return 0, nil, fmt.Errorf("no free loopback port in %d attempts: %w", portAttempts, err)
 }
