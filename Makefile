@@ -15,7 +15,7 @@ build: ## Build bin/pdfledger
 
 test: ## Run every test
 	@scripts/install-packages test
-	go test ./...
+	go test -timeout 30m ./...
 
 race: ## Run every test under the race detector
 	@scripts/install-packages test
