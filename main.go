@@ -28,8 +28,8 @@ const usage = `pdfledger takes orders against inventory and issues immutable PDF
 
 Usage:
   pdfledger                       serve, on the database that DATABASE_URL names
-  pdfledger dev [--data DIR]      serve on loopback, over a private PostgreSQL that it starts
-  pdfledger verify [--tenant T]   audit the database: exit 0 if sound, 1 if not, 2 if unchecked
+  pdfledger dev [--data DIR]      start a private PostgreSQL, and serve from it on loopback
+  pdfledger verify [--tenant T]   check the books: exit 0 if sound, 1 if not, 2 if unchecked
   pdfledger version
 
 Settings:
@@ -38,7 +38,7 @@ Settings:
   OPS_ADDR       the operator API (127.0.0.1:8081), or off
   OPS_TOKEN      its bearer token, required unless OPS_ADDR is loopback
   HOLD_TTL       how long a hold lasts (2m)
-  REPORT_FONT    a .ttf for characters that the built-in font lacks
+  REPORT_FONT    a .ttf file that adds characters to reports, such as Chinese
   ACTOR_IDLE     how long an idle tenant stays in memory (5m)
   LOG_LEVEL      debug, info, warn or error (info)
 `

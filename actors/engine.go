@@ -83,7 +83,7 @@ func (e *Engine) Execute(tenant string, request *ledger.Request) (ledger.Reply, 
 }
 
 // StopActor lets a tenant's actor finish its mailbox and stop. It reports whether there was one.
-// The next request starts a fresh actor.
+// Requests that come meanwhile go to its successor.
 func (e *Engine) StopActor(tenant string) bool { return e.registry.retire(tenant) }
 
 // Close refuses new requests, waits for those that were admitted, and stops every actor.

@@ -10,7 +10,7 @@ import (
 	"pdfledger/internal/testserver"
 )
 
-func TestCheckoutAnswersInTheContractsShapes(t *testing.T) {
+func TestCheckoutAnswersInTheDocumentedShapes(t *testing.T) {
 	shop := start(t).Tenant("shop")
 	product := shop.Post("/products", `{"sku":"A","unit_price":101,"tax_bps":1000,"stock":10}`).Expect(http.StatusCreated)
 	require.JSONEq(t, `{"sku":"A","unit_price":101,"tax_bps":1000,"on_hand":10,"reserved":0,"available":10}`, product.Body)

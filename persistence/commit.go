@@ -17,8 +17,8 @@ import (
 // Time never runs backwards, so one wrong clock would otherwise misdate the books for good.
 const maxClockLead = 10 * time.Second
 
-// A Token names one state of a tenant. Every write replaces it with a random one: a counter could
-// repeat after a failover loses commits. A tenant with no row has the zero token.
+// A Token names one state of a tenant. Every write replaces it with a random one: a failover that
+// loses commits would set a counter back. A tenant with no row has the zero token.
 type Token int64
 
 func newToken() Token { return Token(1 + rand.Int64N(math.MaxInt64)) }

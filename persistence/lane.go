@@ -16,8 +16,8 @@ const (
 	// maxGroupCommands bounds the time for which a group holds its locks.
 	maxGroupCommands = 1024
 
-	// One transaction at a time makes the largest groups. A second starts only when
-	// the first is slow, or when enough has gathered to be worth a transaction's fixed cost.
+	// One transaction at a time makes the largest groups. Another joins it
+	// if it drags on, or if enough has gathered to be worth a transaction's fixed cost.
 	laneWorkers     = 3
 	worthwhileGroup = 256 // commands
 	slowGroup       = 15 * time.Millisecond
@@ -33,7 +33,7 @@ type ticket struct {
 
 func (t *ticket) stub() *ticket { return t }
 
-// A lane merges the work of many tenants into shared transactions. It has no timer to wait for:
+// A lane merges the work of many tenants into shared transactions. It never idles to fill a group:
 // whatever gathered during one transaction makes up the next.
 type lane[T interface{ stub() *ticket }] struct {
 	run     func(group []T) error

@@ -27,7 +27,7 @@ import (
 const (
 	// maxLoneSessions bounds the connections that tenants stuck on locks can take.
 	maxLoneSessions = 8
-	// defaultMaxConnections lets no kind of work starve another: the lanes, lone sessions, queries and two to spare.
+	// defaultMaxConnections lets no kind of work starve another: the five lanes, lone sessions, queries and two to spare.
 	defaultMaxConnections = 5*laneWorkers + maxLoneSessions + maxQueries + 2
 
 	connectTimeout = 3 * time.Second // for each host of the URL

@@ -66,7 +66,7 @@ func New(options Options) *Office {
 }
 
 // Create answers a request for a report. Identical requests share one build. Like any
-// command it takes no context: a caller that hangs up cancels nothing.
+// command it takes no context: the build goes on if its caller leaves.
 func (o *Office) Create(tenant string, request *ledger.Request) (ledger.Reply, error) {
 	joined := true
 	fingerprint := fmt.Sprintf("%s\n%s\n%d\n%s", tenant, request.Key, request.IfMatch, request.Body)

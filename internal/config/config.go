@@ -34,7 +34,7 @@ type Config struct {
 	OpsAddr  string
 	OpsToken string
 	HoldTTL  time.Duration
-	// ReportFont is the path of a .ttf for what the built-in font lacks, or empty.
+	// ReportFont is the path of a .ttf for what the built-in fonts lack, or empty.
 	ReportFont string
 	// ActorIdle trades memory against reloading a quiet tenant's cache.
 	ActorIdle time.Duration

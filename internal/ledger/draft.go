@@ -44,7 +44,7 @@ func newDraft(books *Books, world World, rows *Rows, size int) *draft {
 		holds:    table[uuid.UUID, Hold]{cached: &books.holds, loaded: rows.Holds},
 	}
 	d.head = *d.before
-	// A slow clock must not revive a hold whose stock has gone to someone else.
+	// A slow clock must not revive a hold whose units were resold.
 	d.now = max(world.Clock, d.head.Time, rows.NotBefore)
 	for _, stock := range rows.PoolStocks {
 		if stock != nil {

@@ -38,8 +38,8 @@ func appendNumber(b []byte, prefix string, n int64) []byte {
 	return strconv.AppendInt(append(b, prefix...), n, 10)
 }
 
-// encode gives what the struct's tags would, since reflection on orders took an eighth of the
-// server's time. An order's only texts are names, which need no escaping.
+// encode gives what the struct's tags would, without reflection, since most answers are orders.
+// An order's only texts are names, which need no escaping.
 func (o *Order) encode() []byte {
 	const usualHeadBytes, usualLineBytes = 208, 160
 	b := make([]byte, 0, usualHeadBytes+usualLineBytes*len(o.Lines))

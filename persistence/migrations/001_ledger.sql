@@ -1,4 +1,4 @@
--- Amounts are cents. Times have whole milliseconds. Every key starts with the tenant, or with the pool.
+-- Amounts are cents. Times have whole milliseconds. Rows are keyed by tenant first, or by pool.
 
 CREATE TYPE pdfledger.order_status AS ENUM ('draft', 'confirmed', 'paid', 'cancelled', 'partially_refunded', 'refunded');
 CREATE TYPE pdfledger.hold_status AS ENUM ('active', 'confirmed', 'cancelled', 'expired');
