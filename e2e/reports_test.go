@@ -81,16 +81,14 @@ func TestReportAgreesInEveryFormat(t *testing.T) {
 	order := shop.Refund(shop.Advance(testserver.Decode[ledger.Order](draft), "confirm", "pay"), testserver.Of(1, "A"))
 	report := fileReport(shop, `{}`)
 
-	journal := testserver.Decode[struct {
-		Data []ledger.Record `json:"data"`
-	}](shop.Get("/journal?after=4"))
+	journal := entriesIn(shop.Get("/journal?after=4"))
 	assert.JSONEq(t, fmt.Sprintf(`{"report_id":%q,"sequence":6,"as_of_sequence":5,"created_at":"2026-07-01T10:00:00.000Z",
 		"from":null,"to":null,"period_complete":false,"settings":{"name":"acme","timezone":"UTC"},
 		"sales":{"orders":1,"quantity":3,"gross":303,"discount":1,"net":302,"tax":30,"total":332},
 		"refunds":{"orders":1,"quantity":1,"net":101,"tax":9,"total":110},
 		"balance":{"net":201,"tax":21,"total":222},
 		"tax_rates":[{"tax_bps":1000,"sales_net":302,"sales_tax":30,"refunds_net":101,"refunds_tax":9,"net":201,"tax":21}],
-		"journal_hash":%q,"pdf_sha256":"%x"}`, report.ID, journal.Data[0].Hash, sha256.Sum256([]byte(report.download("/pdf")))), report.json)
+		"journal_hash":%q,"pdf_sha256":"%x"}`, report.ID, journal[0].Hash, sha256.Sum256([]byte(report.download("/pdf")))), report.json)
 
 	assert.Equal(t, fmt.Sprintf(`sequence,time,order_id,request_id,kind,sku,quantity,tax_bps,net,tax,total
 4,2026-07-01T10:00:00.000Z,%[1]s,test,sale,A,3,1000,302,30,332
@@ -129,8 +127,7 @@ func TestReportNeverChanges(t *testing.T) {
 
 	shop.Refund(order, testserver.Of(1, "A"))
 	shop.Put("/settings", `{"name":"Renamed","currency":"JPY","timezone":"Asia/Tokyo"}`).Expect(http.StatusOK)
-	server.Stop()
-	server = testserver.Start(t, server.DatabaseURL)
+	server = restartServer(t, server)
 	report.shop = server.Tenant("shop")
 	for file, want := range before {
 		assert.Equal(t, want, report.download(file), file)
@@ -222,16 +219,7 @@ func TestReportIsOneViewDuringWrites(t *testing.T) {
 func TestIdenticalRequestsGetOneReport(t *testing.T) {
 	server := start(t)
 	shops := []testserver.Client{server.Tenant("shop"), testserver.Start(t, server.DatabaseURL).Tenant("shop")}
-	responses := make([]testserver.Response, 200)
-	var sending sync.WaitGroup
-	for i := range responses {
-		sending.Add(1)
-		go func() {
-			defer sending.Done()
-			responses[i] = shops[i%2].Post("/reports", `{}`, testserver.Key("same"))
-		}()
-	}
-	sending.Wait()
+	responses := testserver.Together(200, func(i int) testserver.Response { return shops[i%2].Post("/reports", `{}`, testserver.Key("same")) })
 	originals := 0
 	for _, response := range responses {
 		assert.Equal(t, responses[0].Body, response.Expect(http.StatusCreated).Body)
