@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -50,31 +51,44 @@ const keyIsUsed = `EXISTS (
 	SELECT FROM (SELECT unnest(string_to_array(w.keys, E'\n')) AS key) k
 	WHERE (SELECT true FROM pdfledger.journal j WHERE j.tenant = w.tenant COLLATE "POSIX" AND j.key = k.key))`
 
+const (
+	fenceCells = headCells + `, expected_token bigint, keys text`
+	setHead    = `token = w.token, sequence = w.sequence, time = w.time, hash = w.hash`
+	mayWrite   = `w.time <= now() + $8::interval AND NOT ` + keyIsUsed + ` AND pg_try_advisory_xact_lock(` + tenantLock + `)`
+	isCurrent  = `t.tenant = w.tenant AND t.token = w.expected_token`
+)
+
 // The fence advances the heads of the tenants that pass, and notes the others for the writes that follow.
 //
 // The statement's snapshot is older than its locks. That is safe because the row lock rechecks the
 // token on the newest row, and whoever used a key since the snapshot has changed the token too.
 // OFFSET 0 keeps the try-lock on the input rows: in a join it could lock tenants outside the group.
-var fence = newBulk(headCells+`, expected_token bigint, keys text`, `
+var fence = newBulk(fenceCells, `
 	WITH passed AS (
-		UPDATE pdfledger.tenants t SET token = w.token, sequence = w.sequence, time = w.time, hash = w.hash
-		FROM (
-			SELECT * FROM {rows} WHERE w.time <= now() + $8::interval AND NOT `+keyIsUsed+` AND pg_try_advisory_xact_lock(`+tenantLock+`)
-			OFFSET 0
-		) w, LATERAL (
-			SELECT ctid FROM pdfledger.tenants WHERE tenant = w.tenant AND token = w.expected_token FOR NO KEY UPDATE SKIP LOCKED
-		) locked
-		WHERE t.ctid = locked.ctid
-		RETURNING t.tenant
+		UPDATE pdfledger.tenants heads SET `+setHead+`
+		FROM (SELECT * FROM {rows} WHERE `+mayWrite+` OFFSET 0) w,
+			LATERAL (SELECT ctid FROM pdfledger.tenants t WHERE `+isCurrent+` FOR NO KEY UPDATE SKIP LOCKED) locked
+		WHERE heads.ctid = locked.ctid
+		RETURNING heads.tenant
 	)
 	SELECT set_config('pdfledger.dropped', CASE WHEN cardinality(tenants) = cardinality($1) THEN '{}'
 		ELSE ARRAY(SELECT tenant FROM unnest($1) AS tenant WHERE tenant <> ALL (tenants))::text END, true)::text[]
 	FROM (SELECT ARRAY(SELECT tenant FROM passed) AS tenants OFFSET 0) AS survivors`)
 
+// loneFence is the fence for a group of one, which has nobody to hold up and so may wait for its row.
+// It is half the work to set up. If it passes nobody, it returns no row and the writes stay shut.
+var loneFence = newBulk(fenceCells, `
+	UPDATE pdfledger.tenants t SET `+setHead+` FROM {rows} WHERE `+isCurrent+` AND `+mayWrite+`
+	RETURNING set_config('pdfledger.dropped', '{}', true)::text[]`)
+
 func (s *Store) commitGroup(group []*Batch) error {
+	statement := fence
+	if len(group) == 1 {
+		statement = loneFence
+	}
 	return withWrites(func(w *writes) error {
 		for _, b := range group {
-			row, token := w.addHead(fence, b.Tenant, b.Changes.Head.After)
+			row, token := w.addHead(statement, b.Tenant, b.Changes.Head.After)
 			row.bigint(int64(b.Token)).text(strings.Join(b.Keys, "\n"))
 			w.add(b.Tenant, b.Changes)
 			b.Token = token
@@ -106,6 +120,9 @@ func fenceOut(group []*Batch, query *pgx.QueuedQuery) {
 	query.QueryRow(func(row pgx.Row) error {
 		var dropped []string
 		err := row.Scan(&dropped)
+		if errors.Is(err, pgx.ErrNoRows) {
+			dropped, err = []string{group[0].Tenant}, nil
+		}
 		for _, b := range group {
 			if slices.Contains(dropped, b.Tenant) {
 				b.err = ErrFenced

@@ -61,7 +61,12 @@ func TestATenantThatFailsTheFenceWritesNothingAndSparesItsGroup(t *testing.T) {
 			require.NoError(t, store.commitGroup(group))
 			require.ErrorIs(t, group[0].err, ErrFenced)
 			require.NoError(t, group[1].err)
-			require.ErrorIs(t, store.Commit(spoilt.batch(requests[3])), ErrFenced, "in the statements for one row too")
+			alone := ErrFenced
+			if name == "locked-row" {
+				alone = ErrBusy
+			}
+			require.ErrorIs(t, store.Commit(spoilt.batch(requests...)), alone, "in a group of one too")
+			require.ErrorIs(t, store.Commit(spoilt.batch(requests[3])), alone, "in the statements for one row too")
 
 			require.Equal(t, before, rowsOf(t, url, name))
 			require.Equal(t, 10, testdb.Query[int](t, url, `SELECT count(*) FROM pdfledger.journal WHERE tenant = '`+healthy.name+`'`))

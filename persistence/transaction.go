@@ -22,7 +22,9 @@ const (
 //
 // Every statement here goes to its rows through an index. The planner is held to that because a
 // cached plan that suited a table when it was empty would otherwise go on scanning it as it grows.
-const localSettings = `SELECT
+// Fenced writes start out shut: no tenant is known to differ from NULL.
+const localSettings = `SELECT WHERE num_nulls(
+	set_config('pdfledger.dropped', '{NULL}', true),
 	set_config('lock_timeout', '50ms', true),
 	set_config('statement_timeout', '5s', true),
 	set_config('idle_in_transaction_session_timeout', '3s', true),
@@ -32,7 +34,7 @@ const localSettings = `SELECT
 	set_config('enable_bitmapscan', 'off', true),
 	set_config('enable_hashjoin', 'off', true),
 	set_config('enable_mergejoin', 'off', true),
-	set_config('jit', 'off', true)`
+	set_config('jit', 'off', true)) < 0`
 
 // ofTenant, after a table's alias, joins it to the tenants of some input rows w. With a plain "=" the
 // planner may read a table that is tiny in index order, once for all rows, and keep that plan too.

@@ -26,7 +26,7 @@ const schema = "persistence/migrations/001_ledger.sql"
 // unique constraints would refuse the writes that get past, so those go too.
 var mutants = map[string]map[string][]edit{
 	"write fence": {
-		"persistence/commit.go": {{" AND token = w.expected_token", ""}},
+		"persistence/commit.go": {{" AND t.token = w.expected_token", ""}},
 		schema: {
 			{",\n    PRIMARY KEY (tenant, sequence)\n", "\n"},
 			{"CREATE TABLE pdfledger.pools (", "CREATE INDEX ON pdfledger.journal (tenant, sequence); CREATE TABLE pdfledger.pools ("},
