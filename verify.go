@@ -45,14 +45,11 @@ func verify(ctx context.Context, args []string, env environment) error {
 }
 
 func runAudit(ctx context.Context, tenant string, env environment) (audit.Progress, error) {
-	settings, err := config.Load(env.variables)
-	if err == nil && settings.DatabaseURL == "" {
-		err = config.ErrNoDatabase
-	}
+	databaseURL, err := config.LoadDatabaseURL(env.variables)
 	if err != nil {
 		return audit.Progress{}, err
 	}
-	store, err := persistence.Open(settings.DatabaseURL, metrics.New())
+	store, err := persistence.Open(databaseURL, metrics.New())
 	if err != nil {
 		return audit.Progress{}, err
 	}

@@ -16,7 +16,7 @@ func TestVerifyExitCodes(t *testing.T) {
 	expect := func(code int, says, databaseURL string, args ...string) {
 		t.Helper()
 		var output strings.Builder
-		env := environment{variables: []string{"DATABASE_URL=" + databaseURL}, stdout: &output, stderr: &output}
+		env := environment{variables: []string{"DATABASE_URL=" + databaseURL, "OPS_ADDR=of no concern to verify"}, stdout: &output, stderr: &output}
 		assert.Equal(t, code, run(t.Context(), append([]string{"verify"}, args...), env), output.String())
 		assert.Contains(t, output.String(), says)
 		assert.NotContains(t, output.String(), "hunter2")

@@ -35,7 +35,7 @@ func patient(o *service.Options) {
 
 func withToken(o *service.Options) { o.OpsToken = token }
 
-// expectError requires the contract's error shape.
+// expectError requires the API's error shape.
 func expectError(t *testing.T, response testserver.Response, status int, code ledger.Code) (message string) {
 	t.Helper()
 	require.Equal(t, "application/json", response.Expect(status).Header.Get("Content-Type"))

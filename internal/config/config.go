@@ -61,6 +61,19 @@ func Load(environ []string) (Config, error) { return load(environ, defaultListen
 // LoadDev is Load for `pdfledger dev`, which stays on loopback unless told otherwise.
 func LoadDev(environ []string) (Config, error) { return load(environ, devListenAddr) }
 
+// LoadDatabaseURL is for a command that needs the database and no other setting.
+func LoadDatabaseURL(environ []string) (string, error) {
+	set, err := env.ParseAsWithOptions[databaseVariables](env.Options{Environment: env.ToMap(environ)})
+	if err != nil {
+		return "", err
+	}
+	url, err := set.url()
+	if err == nil && url == "" {
+		err = ErrNoDatabase
+	}
+	return url, err
+}
+
 func load(environ []string, listenAddr string) (Config, error) {
 	set, err := env.ParseAsWithOptions[variables](env.Options{Environment: env.ToMap(environ)})
 	if err != nil {

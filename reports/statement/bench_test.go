@@ -32,7 +32,7 @@ func BenchmarkRender(b *testing.B) {
 	}
 }
 
-// BenchmarkBareGopdf is the yardstick for BenchmarkRender: the cells of the same
+// BenchmarkBareGopdf is the reference for BenchmarkRender: the cells of the same
 // entries, formatted beforehand, with no measuring, rules, headers or other tables.
 func BenchmarkBareGopdf(b *testing.B) {
 	const rowsPerPage = 45
