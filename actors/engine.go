@@ -25,7 +25,7 @@ type Limits struct {
 }
 
 // DefaultLimits are the documented ones.
-var DefaultLimits = Limits{Mailbox: 4096, Waiting: 8192, Actors: 20_000, CachedBytes: 64 << 20, AnswerTimeout: 10 * time.Second}
+var DefaultLimits = Limits{Mailbox: 4096, Waiting: 8192, Actors: 20_000, CachedBytes: 48 << 20, AnswerTimeout: 10 * time.Second}
 
 // Options are an engine's surroundings.
 type Options struct {
